@@ -1,0 +1,83 @@
+"""Runs a script in the QGIS desktop, in a new profile into which the plugin's zip is installed.
+
+    desktop.py ZIP SCRIPT FOLDER
+
+The script's `main(iface, folder)` is called once QGIS is up. QGIS has no window on the user's screen: it runs under
+Xvfb where there is one, and off screen otherwise. The exit status says whether `main` returned.
+"""
+
+from __future__ import annotations
+
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
+import traceback
+from contextlib import ExitStack
+from pathlib import Path
+
+_SETTINGS = r"""[qgis]
+checkVersion=false
+askToSaveProjectChanges=false
+[fonts]
+downloadMissingFonts=false
+[app]
+news-feed\items\httpsfeedqgisorg\disabled=true
+askToSaveMemoryLayers=false
+[core]
+NewsFeed\httpsfeedqgisorg\disabled=true
+[plugin-manager]
+automatically-check-for-updates=false
+"""
+_SCREEN = (1440, 900)
+_LONGEST = 900  # seconds
+
+
+def launch(archive: Path, script: Path, folder: Path) -> int:
+    with ExitStack() as cleanup:
+        home = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        settings = home / "profiles" / "default" / "QGIS"
+        settings.mkdir(parents=True)
+        (settings / "QGIS3.ini").write_text(_SETTINGS)
+        arguments = tuple(str(path.resolve()) for path in (archive, script, folder, home / "passed"))
+        (home / "start.py").write_text(f"import runpy; runpy.run_path({__file__!r})['inside_qgis'](*{arguments!r})")
+        environment = {**os.environ, "XDG_RUNTIME_DIR": str(home), "QT_QPA_PLATFORM": "offscreen"}
+        if shutil.which("Xvfb"):
+            command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "{}x{}x24".format(*_SCREEN)]
+            screen = cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
+            cleanup.callback(screen.terminate)
+            environment.update(DISPLAY=f":{int(screen.stdout.readline())}", QT_QPA_PLATFORM="xcb")
+        command = ["qgis", "--nologo", "--noversioncheck", "--profiles-path", home, "--code", home / "start.py"]
+        status = subprocess.run(command, env=environment, cwd=home, timeout=_LONGEST, check=False).returncode
+        return status or int(not (home / "passed").exists())
+
+
+def inside_qgis(archive: str, script: str, folder: str, passed: str) -> None:
+    import pyplugin_installer
+    from qgis.core import QgsProject
+    from qgis.PyQt.QtCore import QTimer
+    from qgis.utils import iface
+
+    def fail(*error: object) -> None:
+        traceback.print_exception(*error, file=sys.__stderr__)
+        sys.__stderr__.flush()
+        os._exit(1)
+
+    def run() -> None:
+        sys.excepthook = fail  # QGIS's own would wait for a click
+        iface.mainWindow().setGeometry(0, 0, *_SCREEN)
+        pyplugin_installer.instance().installFromZipFile(archive)
+        iface.messageBar().clearWidgets()
+        sys.path.append(str(Path(script).parent))
+        runpy.run_path(script)["main"](iface, Path(folder))
+        Path(passed).touch()
+        QgsProject.instance().clear()
+        iface.actionExit().trigger()
+
+    QTimer.singleShot(0, run)
+
+
+if __name__ == "__main__":
+    sys.exit(launch(*map(Path, sys.argv[1:])))

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+RUN := .make/run
+ENV := .conda/.complete
+
+.PHONY: demo test lint zip bench env
+
+demo: $(ENV) zip  ## the main job in real QGIS, on a simulated trial
+	rm -rf build/demo
+	$(RUN) python .make/desktop.py dist/plotscore.zip .make/demo.py build/demo
+
+test: $(ENV)
+	$(RUN) python -m pytest
+
+lint: $(ENV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+zip:
+	$(PYTHON) .make/package.py dist/plotscore.zip
+
+bench: $(ENV)
+	PYTHONPATH=.conda/dev $(RUN) python benchmarks/run.py build/bench
+
+env: $(ENV)
+
+$(ENV): environment.yml
+	$(PYTHON) .make/environment.py
+	touch $@

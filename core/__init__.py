@@ -1,0 +1,1 @@
+"""The library behind every interface. It never imports QGIS or Qt."""

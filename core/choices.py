@@ -1,0 +1,17 @@
+"""Choices that both the dialogs and the jobs know. Saved models and scripts store these strings."""
+
+STATISTICS = ("mean", "median", "sd", "min", "max", "p5", "p10", "p25", "p75", "p90", "p95")
+DEFAULT_STATISTICS = ("mean",)
+
+ARCHITECTURES = ("TriNet", "Baseline")
+DEFAULT_ARCHITECTURE = "TriNet"
+
+IMAGE_FORMATS = ("GeoTIFF", "PNG")
+DEFAULT_IMAGE_FORMAT = "GeoTIFF"
+
+DEMO_SIZES = ("tiny", "small", "medium", "paper")
+DEFAULT_DEMO_SIZE = "small"
+
+DEFAULT_SEED = 1
+DEFAULT_SCORE_NAME = "score"
+DEFAULT_LARGEST_GAP = 5  # days between a flight and the one of the model that it stands for

@@ -1,0 +1,45 @@
+"""The rules for adding result columns to a user's plots."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+FLAG = "flag"
+DATE = "date"
+_SEPARATOR = "; "
+
+
+def join_flags(*flags: str | None) -> str | None:
+    """All the reasons in `flags`, each once, or None when there are none."""
+    reasons = [reason for flag in flags if flag for reason in flag.split(_SEPARATOR)]
+    return _SEPARATOR.join(dict.fromkeys(reasons)) or None
+
+
+def free_name(name: str, taken: Iterable[str], longest: int = 255) -> str:
+    """`name`, or else `name_1`, `name_2`, ...: the first that fits and is not taken, ignoring case."""
+    used = {other.lower() for other in taken}
+    candidate, number = name[:longest], 0
+    while candidate.lower() in used:
+        number += 1
+        candidate = f"{name[: longest - len(str(number)) - 1]}_{number}"
+    return candidate
+
+
+def output_names(theirs: Sequence[str], ours: Sequence[str], longest: int = 255) -> list[str]:
+    """Distinct names for the user's columns followed by ours. Ours keep their plain names in a clash."""
+    our_names: list[str] = []
+    for name in ours:
+        our_names.append(free_name(name, our_names, longest))
+    their_names: list[str] = []
+    for position, name in enumerate(theirs):
+        taken = [*our_names, *their_names]
+        if free_name(name, taken, longest) != name:
+            taken += theirs[position + 1 :]
+        their_names.append(free_name(name, taken, longest))
+    return their_names + our_names
+
+
+def find_id_field(names: Iterable[str]) -> str:
+    """The column that is plainly the plots' id, or an empty string."""
+    by_spelling = {name.lower().replace("_", "").replace(" ", ""): name for name in names}
+    return next((by_spelling[name] for name in ("plotid", "plot", "plotname", "id") if name in by_spelling), "")

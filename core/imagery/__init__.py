@@ -1,0 +1,1 @@
+"""Flights, bands, indices and the pixels of plots."""

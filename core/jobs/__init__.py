@@ -1,0 +1,1 @@
+"""One module per algorithm, each with a typed function of the same name. This is the Python API."""

@@ -1,0 +1,1 @@
+"""Networks, training, validation and the model file. Arrays in and out: nothing here reads rasters."""

@@ -1,0 +1,1 @@
+"""A simulated wheat trial with known truth."""

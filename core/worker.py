@@ -1,0 +1,98 @@
+"""The worker process: reads one job as JSON from standard input, and answers with one JSON message a line.
+
+A message is `[kind, value]`: any number of progress, info, warning and scratch, and then a result or an error.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import importlib
+import json
+import os
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_type_hints
+
+from .decoding import decode
+from .errors import PlotScoreError
+from .feedback import Feedback
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from geopandas import GeoDataFrame
+
+_PROGRESS_INTERVAL = 0.05  # seconds
+_BLOCK_CACHE_MB = "512"
+
+
+class _Replies:
+    def __init__(self) -> None:
+        # The real standard output is kept for replies; whatever a library prints goes to standard error.
+        self._stream = os.fdopen(os.dup(1), "w", encoding="utf-8")
+        os.dup2(2, 1)
+        self._lock = threading.Lock()
+        self._last_progress = 0.0
+
+    def send(self, kind: str, value: Any) -> None:
+        if kind == "progress":
+            if time.monotonic() - self._last_progress < _PROGRESS_INTERVAL:
+                return
+            self._last_progress = time.monotonic()
+        with self._lock:
+            print(json.dumps([kind, value], allow_nan=False), file=self._stream, flush=True)
+
+
+def serve() -> None:
+    replies = _Replies()
+    os.environ.setdefault("GDAL_CACHEMAX", _BLOCK_CACHE_MB)
+    request = json.loads(sys.stdin.buffer.read())
+    try:
+        replies.send("result", _run(request["job"], request["arguments"], Feedback(replies.send)))
+    except ModuleNotFoundError as error:
+        replies.send("missing", error.name)
+    except Exception as error:
+        replies.send("error", _explain(error))
+    # Every file is closed by now, and unloading the libraries would only keep the user waiting.
+    os._exit(0)
+
+
+def _run(name: str, arguments: dict[str, Any], feedback: Feedback) -> dict[str, Any]:
+    job = getattr(importlib.import_module(f".jobs.{name}", __package__), name)
+    types = get_type_hints(job)
+    decoded = {key: _plots(value) if key == "plots" else decode(types[key], value) for key, value in arguments.items()}
+    result = job(**decoded, feedback=feedback)
+    return {field.name: _encode(field.name, getattr(result, field.name)) for field in dataclasses.fields(result)}
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, PlotScoreError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Close other programs, or use fewer plots or flights."
+    if isinstance(error, OSError) and error.strerror:
+        place = error.filename2 or error.filename or "a file"
+        return f"Could not use {place}: {error.strerror}. Is it open in another program, or is the disk full?"
+    return f"PlotScore met a fault of its own. Please report it with this text:\n{traceback.format_exc()}"
+
+
+def _plots(sent: dict[str, Any]) -> GeoDataFrame:
+    import shapely
+    from geopandas import GeoDataFrame, GeoSeries
+
+    shapes = GeoSeries(shapely.from_wkb(sent["wkb"], on_invalid="fix"), index=sent["keys"], crs=sent["crs"])
+    return GeoDataFrame(sent["columns"], index=sent["keys"], geometry=shapes.rename("plotscore geometry"))
+
+
+def _encode(name: str, value: Any) -> Any:
+    if name == "table":
+        return {"keys": value.index.tolist(), "columns": [_column(column) for _, column in value.items()]}
+    return str(value) if isinstance(value, Path) else value
+
+
+def _column(column: pd.Series) -> dict[str, Any]:
+    kind = {"f": "number", "i": "integer", "M": "date"}.get(column.dtype.kind, "text")
+    values = column.dt.strftime("%Y-%m-%d") if kind == "date" else column
+    return {"name": column.name, "kind": kind, "values": values.astype(object).where(column.notna(), None).tolist()}

@@ -1,0 +1,24 @@
+# What `make env` builds in .conda/: a real QGIS, the worker's libraries, and the tools for tests.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - qgis=3.44
+  - libopenblas  # QGIS does not start without it
+  - pytorch-cpu=2.10
+  - rasterio=1.5
+  - geopandas=1.2
+  - shapely=2.2
+  - safetensors=0.8
+  - huggingface_hub=1.32
+  - charset-normalizer=3.5
+  - pytest=9.1
+  - hypothesis=6.170
+  - ruff=0.16
+  - mypy=1.20
+  - pip
+  - pip:
+      - opencv-python-headless==5.1.0.95  # conda-forge's build brings a second Qt
+      - tifffile==2026.12.12
+      - exactextract==0.3.0
+      - spyndex==0.12.0

@@ -1,0 +1,92 @@
+"""What all PlotScore's algorithms share."""
+
+from __future__ import annotations
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputDefinition,
+    QgsProcessingParameterDefinition,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.errors import PlotScoreError
+from .call import Call
+from .job_runner import Cancelled
+
+ICON = Path(__file__).parents[1] / "ui" / "icons" / "plotscore.svg"
+
+# Numbered, because the toolbox sorts by name and the groups should read as the order of the work.
+GROUPS = {"prepare": "1 Prepare", "measure": "2 Measure", "score": "3 Score"}
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass's docstring is its help, and its lower-case name is its id."""
+
+    TITLE = ""
+    GROUP = ""
+    TAGS = ""
+
+    def inputs(self) -> list[QgsProcessingParameterDefinition]:
+        raise NotImplementedError
+
+    def outputs(self) -> list[QgsProcessingOutputDefinition]:
+        """Results other than the destinations among the inputs."""
+        return []
+
+    def perform(self, call: Call) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def displayName(self) -> str:
+        return self.TITLE
+
+    def groupId(self) -> str:
+        return self.GROUP
+
+    def group(self) -> str:
+        return GROUPS[self.GROUP]
+
+    def tags(self) -> list[str]:
+        return self.TAGS.split(",")
+
+    def icon(self) -> QIcon:
+        return QIcon(str(ICON))
+
+    def shortDescription(self) -> str:
+        return self._paragraphs()[0]
+
+    def shortHelpString(self) -> str:
+        return "\n".join(self._paragraphs()[1:])
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        for parameter in self.inputs():
+            self.addParameter(parameter)
+        for output in self.outputs():
+            self.addOutput(output)
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        try:
+            return self.perform(Call(self, parameters, context, feedback or QgsProcessingFeedback()))
+        except Cancelled:
+            return {}
+        except PlotScoreError as error:
+            message = str(error)
+        # Raised outside the handler, or QGIS shows the user a traceback in place of the message.
+        raise QgsProcessingException(message)
+
+    def _paragraphs(self) -> list[str]:
+        return [" ".join(text.split()) for text in inspect.cleandoc(self.__doc__ or "").split("\n\n")]

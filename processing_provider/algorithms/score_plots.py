@@ -1,0 +1,78 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingOutputDefinition,
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterFile,
+    QgsVectorLayer,
+)
+
+from ...core.choices import DEFAULT_LARGEST_GAP, DEFAULT_SCORE_NAME
+from .. import parameters as p
+from ..algorithm import Algorithm
+from ..call import Call
+from ..plot_source import PlotSource
+from ..styles import MODEL_PROPERTY, colour_scores
+
+NAME, LARGEST_GAP, SCORED_COUNT = "NAME", "LARGEST_GAP", "SCORED_COUNT"
+
+
+class ScorePlots(Algorithm):
+    """Scores every plot with a trained model.
+
+    Each plot gets a <b>score</b>, and the range from <b>score_lo</b> to <b>score_hi</b> in which the visual score
+    should fall nine times in ten. A plot's score does not depend on which other plots you choose.
+
+    The flights must be like those that the model learnt from: the same bands and scale, pixels about as sharp, and
+    the same times of the season. If they are not, PlotScore refuses and says why.
+
+    Read the <b>flag</b> column. It marks plots with too little imagery, which get no score, and plots that look
+    unlike any that the model has seen, whose scores you should check by eye.
+    """
+
+    TITLE = "Score plots"
+    GROUP = "score"
+    TAGS = "predict,apply,weights,disease,rust"
+
+    def inputs(self) -> list[p.Parameter]:
+        return [
+            p.plots(),
+            *p.imagery(),
+            QgsProcessingParameterFile(p.MODEL, "Model file", fileFilter=p.MODEL_FILTER),
+            p.text(NAME, "Name of the score column", DEFAULT_SCORE_NAME),
+            *p.advanced(
+                p.integer(LARGEST_GAP, "Most days between a flight and the model's own", DEFAULT_LARGEST_GAP),
+            ),
+            p.plots_output("Scored plots"),
+        ]
+
+    def outputs(self) -> list[QgsProcessingOutputDefinition]:
+        return [QgsProcessingOutputNumber(SCORED_COUNT, "Plots with a score")]
+
+    def perform(self, call: Call) -> dict[str, Any]:
+        plots, model = PlotSource(call), call.file(p.MODEL) or ""
+        result = call.job(
+            "score_plots",
+            plots=plots.for_worker(),
+            imagery=call.imagery(),
+            model=model,
+            name=call.text(NAME),
+            largest_gap=call.integer(LARGEST_GAP),
+        )
+        return {p.OUTPUT: write_scores(call, plots, result, model), SCORED_COUNT: result["scored_count"]}
+
+
+def write_scores(call: Call, plots: PlotSource, result: Mapping[str, Any], model: str) -> str:
+    """Write a table that starts with the score and its interval, and colour it on the trait's scale."""
+    written = plots.write(result["table"])
+    columns, scale = list(written.names.values())[:3], (result["lowest"], result["highest"])
+
+    def style(layer: QgsVectorLayer) -> None:
+        layer.setCustomProperty(MODEL_PROPERTY, model)
+        colour_scores(layer, columns, *scale)
+
+    call.style(written.destination, style)
+    return written.destination

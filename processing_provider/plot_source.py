@@ -1,0 +1,154 @@
+"""Plots on their way to the worker, and results joined back on to them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsFeatureSink,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsProcessingOutputLayerDefinition,
+)
+from qgis.PyQt.QtCore import QDate, QMetaType, Qt
+
+from ..core import limits
+from ..core.columns import FLAG, join_flags, output_names
+from ..core.errors import PlotScoreError
+from .call import Call, file_of, plain_value
+from .job_runner import Cancelled
+from .parameters import OUTPUT, PLOTS
+
+_TYPES = {
+    "number": QMetaType.Type.Double,
+    "integer": QMetaType.Type.Int,
+    "date": QMetaType.Type.QDate,
+    "text": QMetaType.Type.QString,
+}
+_SHAPEFILE_NAME_LENGTH = 10
+
+
+@dataclass(frozen=True)
+class Written:
+    destination: str
+    names: Mapping[str, str]  # what each result column is called there
+
+
+class PlotSource:
+    """The plots of one run, read once, so that results meet the features that were measured."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._source = call.algorithm.parameterAsSource(call.parameters, PLOTS, call.context)
+        if self._source is None:
+            raise PlotScoreError(call.algorithm.invalidSourceError(call.parameters, PLOTS))
+        limits.refuse_beyond(self._source.featureCount(), limits.PLOTS, "plots")
+        self._refuse_overwriting_plots()
+        # QGIS's own check stops at the first invalid polygon; the worker repairs and flags it instead.
+        unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+        self._features = {feature.id(): feature for feature in self._source.getFeatures(QgsFeatureRequest(), unchecked)}
+        self.fields = self._source.fields()
+
+    def for_worker(self, *columns: str) -> dict[str, Any]:
+        crs, features = self._source.sourceCrs(), self._features.values()
+        for name in filter(None, columns):
+            if self.fields.lookupField(name) < 0:
+                raise PlotScoreError(f"The plots have no column '{name}'.")
+        return {
+            "crs": crs.toWkt(Qgis.CrsWktVariant.Preferred) if crs.isValid() else None,
+            "keys": list(self._features),
+            "wkb": [_flat_wkb(feature.geometry()) for feature in features],
+            "columns": {
+                name: [plain_value(feature[self.fields.lookupField(name)]) for feature in features]
+                for name in filter(None, columns)
+            },
+        }
+
+    def write(self, table: Mapping[str, Any]) -> Written:
+        """Write each row of the worker's table to OUTPUT, after its plot's own geometry and attributes."""
+        call, columns = self._call, table["columns"]
+        earlier_flag = self.fields.lookupField(FLAG)
+        if earlier_flag >= 0 and self.fields[earlier_flag].type() != QMetaType.Type.QString:
+            earlier_flag = -1
+        kept = [number for number in range(len(self.fields)) if number != earlier_flag]
+        fields = self._output_fields(kept, columns, table["keys"])
+        sink, destination = call.algorithm.parameterAsSink(
+            call.parameters, OUTPUT, call.context, fields, self._source.wkbType(), self._source.sourceCrs()
+        )
+        if sink is None:
+            raise PlotScoreError(call.algorithm.invalidSinkError(call.parameters, OUTPUT))
+        for row, key in enumerate(table["keys"]):
+            if call.feedback.isCanceled():
+                raise Cancelled
+            plot = self._features[key]
+            theirs = plot.attributes()
+            flag = plain_value(theirs[earlier_flag]) if earlier_flag >= 0 else None
+            feature = QgsFeature(fields)
+            feature.setGeometry(plot.geometry())
+            feature.setAttributes([theirs[number] for number in kept] + [_cell(one, row, flag) for one in columns])
+            if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+                raise PlotScoreError(f"The result could not be written to {destination}: {sink.lastError()}")
+        if not sink.flushBuffer():
+            raise PlotScoreError(f"The result could not be written to {destination}: {sink.lastError()}")
+        return Written(destination, {one["name"]: fields[len(kept) + at].name() for at, one in enumerate(columns)})
+
+    def _output_fields(
+        self, kept: Sequence[int], columns: Sequence[Mapping[str, Any]], keys: Sequence[int]
+    ) -> QgsFields:
+        wanted = [QgsField(self.fields[number]) for number in kept]
+        wanted += [QgsField(column["name"], _TYPES[column["kind"]]) for column in columns]
+        old_names = [field.name() for field in wanted]
+        is_shapefile = self._destination().lower().endswith((".shp", ".dbf"))
+        longest = _SHAPEFILE_NAME_LENGTH if is_shapefile else 255
+        reserved = [] if self._fids_are_unique(keys) else ["fid"]
+        names = output_names(old_names[: len(kept)], old_names[len(kept) :] + reserved, longest)
+        fields = QgsFields()
+        for number, field in enumerate(wanted):
+            if names[number] != field.name():
+                whose = "Your" if number < len(kept) else "The result"
+                self._call.feedback.pushInfo(
+                    f"{whose} column '{field.name()}' is called '{names[number]}' in the output."
+                )
+                field.setName(names[number])
+            fields.append(field)
+        return fields
+
+    def _fids_are_unique(self, keys: Sequence[int]) -> bool:
+        """A GeoPackage takes a column named fid for its key, and drops the rows that repeat one."""
+        column = self.fields.lookupField("fid")
+        fids = [plain_value(self._features[key][column]) for key in keys] if column >= 0 else []
+        return all(isinstance(fid, int) and fid >= 0 for fid in fids) and len(set(fids)) == len(fids)
+
+    def _destination(self) -> str:
+        value = self._call.parameters.get(OUTPUT)
+        sink = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
+        return str(self._call.algorithm.parameterAsString({OUTPUT: sink}, OUTPUT, self._call.context)) if sink else ""
+
+    def _refuse_overwriting_plots(self) -> None:
+        layer, destination = self._call.layer(PLOTS), self._destination()
+        path = file_of(layer) if layer is not None else None
+        if path and destination and Path(destination).resolve() == path.resolve():
+            raise PlotScoreError(f"{path.name} holds the plots. Choose another name for the output.")
+
+
+def _flat_wkb(geometry: QgsGeometry) -> str | None:
+    if geometry.isEmpty():
+        return None
+    flat = geometry.constGet().segmentize()
+    flat.dropZValue()
+    flat.dropMValue()
+    return bytes(flat.asWkb()).hex()
+
+
+def _cell(column: Mapping[str, Any], row: int, earlier_flag: str | None) -> Any:
+    value = column["values"][row]
+    if column["name"] == FLAG:
+        return join_flags(earlier_flag, value)
+    return QDate.fromString(value, Qt.DateFormat.ISODate) if value and column["kind"] == "date" else value

@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+from processing.core.ProcessingConfig import ProcessingConfig, Setting
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .algorithm import ICON
+from .algorithms.catalog_flights import CatalogFlights
+from .algorithms.demo_trial import DemoTrial
+from .algorithms.extract_plots import ExtractPlots
+from .algorithms.index_raster import IndexRaster
+from .algorithms.plot_indices import PlotIndices
+from .algorithms.score_plots import ScorePlots
+from .algorithms.train_model import TrainModel
+from .interpreter import SETTING, SETTING_TITLE
+
+ALGORITHMS = (DemoTrial, CatalogFlights, PlotIndices, IndexRaster, ExtractPlots, TrainModel, ScorePlots)
+
+
+class PlotScoreProvider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "plotscore"
+
+    def name(self) -> str:
+        return "PlotScore"
+
+    def icon(self) -> QIcon:
+        return QIcon(str(ICON))
+
+    def svgIconPath(self) -> str:
+        return str(ICON)
+
+    def load(self) -> bool:
+        ProcessingConfig.settingIcons[self.name()] = self.icon()
+        setting = Setting(self.name(), SETTING, SETTING_TITLE, "", valuetype=Setting.FILE)
+        ProcessingConfig.addSetting(setting)
+        setting.read()
+        self.refreshAlgorithms()
+        return True
+
+    def unload(self) -> None:
+        ProcessingConfig.removeSetting(SETTING)
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif"]

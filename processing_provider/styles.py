@@ -1,0 +1,158 @@
+"""How results look on the map."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from qgis.core import (
+    Qgis,
+    QgsColorRampShader,
+    QgsContrastEnhancement,
+    QgsExpression,
+    QgsFeatureRequest,
+    QgsFillSymbol,
+    QgsMultiBandColorRenderer,
+    QgsRasterLayer,
+    QgsRasterShader,
+    QgsRuleBasedRenderer,
+    QgsSingleBandPseudoColorRenderer,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QMetaType
+
+from ..core.columns import DATE
+from .call import plain_value
+from .colour_scale import ColourClass, colour_classes, ramp
+
+NO_VALUE = "no value"
+NO_VALUE_COLOUR = "#d9d9d9"
+# Kept with the layer: the column and date that colour it, the model that scored it, and its traits' scales.
+COLUMN_PROPERTY, DATE_PROPERTY, MODEL_PROPERTY = "plotscore/column", "plotscore/date", "plotscore/model"
+_SCALE_PROPERTY = "plotscore/scale/"
+
+
+@dataclass(frozen=True)
+class Legend:
+    classes: list[ColourClass]
+    counts: list[int]
+    without_value: int
+
+
+def colour_scores(layer: QgsVectorLayer, columns: Sequence[str], lowest: float, highest: float) -> None:
+    """Colour by the first column, and remember that all of them are on the trait's scale."""
+    for column in columns:
+        layer.setCustomProperty(_SCALE_PROPERTY + column, f"{lowest!r} {highest!r}")
+    colour_plots(layer, columns[0])
+
+
+def colour_plots(layer: QgsVectorLayer, column: str, date: str | None = None) -> None:
+    """A layer with a row per plot and flight shows one date: by default, the middle one of those with values."""
+    date = date or _default_date(layer, column)
+    name = QgsExpression.quotedColumnRef(column)
+    root = QgsRuleBasedRenderer.Rule(None)
+    heading = QgsRuleBasedRenderer.Rule(None, filterExp=_on_date(date), label=f"{column} on {date}" if date else column)
+    for one in legend(layer, column, date).classes:
+        tests = [
+            f"{name} {test} {edge!r}" for test, edge in ((">=", one.lower), ("<", one.upper)) if math.isfinite(edge)
+        ]
+        fill = QgsFillSymbol.createSimple(
+            {"color": one.colour.name(), "outline_color": "#202020", "outline_width": "0.1"}
+        )
+        heading.appendChild(
+            QgsRuleBasedRenderer.Rule(fill, filterExp=" AND ".join(tests) or f"{name} IS NOT NULL", label=one.label)
+        )
+    heading.appendChild(QgsRuleBasedRenderer.Rule(_hatched(), label=NO_VALUE, elseRule=True))
+    root.appendChild(heading)
+    layer.setCustomProperty(COLUMN_PROPERTY, column)
+    layer.setCustomProperty(DATE_PROPERTY, date or "")
+    layer.setRenderer(QgsRuleBasedRenderer(root))
+    layer.triggerRepaint()
+
+
+def legend(layer: QgsVectorLayer, column: str, date: str | None) -> Legend:
+    values = _values(layer, column, date)
+    numbers = [value for value in values if value is not None and math.isfinite(value)]
+    scale = [float(end) for end in layer.customProperty(_SCALE_PROPERTY + column, "").split()]
+    classes = colour_classes(*scale or (min(numbers), max(numbers))) if scale or numbers else []
+    counts = [sum(one.lower <= value < one.upper for value in numbers) for one in classes]
+    return Legend(classes, counts, len(values) - len(numbers))
+
+
+def flight_dates(layer: QgsVectorLayer) -> list[str]:
+    """The dates of a result with a row per plot and flight; none for any other layer."""
+    column = layer.fields().indexOf(DATE)
+    if column < 0 or layer.fields()[column].type() != QMetaType.Type.QDate:
+        return []
+    dates = sorted(filter(None, map(plain_value, layer.uniqueValues(column))))
+    # A field book's own date column varies from plot to plot; a result's has every plot on every date.
+    request = QgsFeatureRequest().setNoAttributes().setLimit(2 * len(dates) + 1)
+    shapes = [bytes(feature.geometry().asWkb()) for feature in layer.getFeatures(request)]
+    return dates if len(set(shapes)) < len(shapes) else []
+
+
+def outline_plots(layer: QgsVectorLayer) -> None:
+    layer.renderer().setSymbol(
+        QgsFillSymbol.createSimple({"style": "no", "outline_color": "white", "outline_width": "0.3"})
+    )
+    layer.triggerRepaint()
+
+
+def show_true_colour(layer: QgsRasterLayer) -> None:
+    """For a raster whose bands start blue, green, red. All get one stretch, which keeps the colours natural."""
+    provider = layer.dataProvider()
+    renderer = QgsMultiBandColorRenderer(provider, 3, 2, 1)
+    white = 1.3 * provider.cumulativeCut(3, 0.02, 0.98, sampleSize=250_000)[1]
+    for enhance in (
+        renderer.setRedContrastEnhancement,
+        renderer.setGreenContrastEnhancement,
+        renderer.setBlueContrastEnhancement,
+    ):
+        stretch = QgsContrastEnhancement(provider.dataType(1))
+        stretch.setContrastEnhancementAlgorithm(
+            QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
+        )
+        stretch.setMinimumValue(0)
+        stretch.setMaximumValue(white)
+        enhance(stretch)
+    layer.setRenderer(renderer)
+
+
+def colour_raster(layer: QgsRasterLayer, band: int, lowest: float, highest: float) -> None:
+    colours = QgsColorRampShader(lowest, highest, ramp())
+    colours.classifyColorRamp(band=-1)
+    shader = QgsRasterShader(lowest, highest)
+    shader.setRasterShaderFunction(colours)
+    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), band, shader)
+    renderer.setClassificationMin(lowest)
+    renderer.setClassificationMax(highest)
+    layer.setRenderer(renderer)
+    layer.triggerRepaint()
+
+
+def _default_date(layer: QgsVectorLayer, column: str) -> str | None:
+    dates = flight_dates(layer)
+    middle_first = dates[len(dates) // 2 :] + dates[: len(dates) // 2][::-1]
+    with_values = (date for date in middle_first if any(value is not None for value in _values(layer, column, date)))
+    return next(with_values, dates[0] if dates else None)
+
+
+def _values(layer: QgsVectorLayer, column: str, date: str | None) -> list[float | None]:
+    request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
+    if date:
+        request.setFilterExpression(_on_date(date))
+    return [plain_value(feature[column]) for feature in layer.getFeatures(request)]
+
+
+def _on_date(date: str | None) -> str:
+    return (
+        f"to_date({QgsExpression.quotedColumnRef(DATE)}) = to_date({QgsExpression.quotedString(date)})" if date else ""
+    )
+
+
+def _hatched() -> QgsFillSymbol:
+    symbol = QgsFillSymbol.createSimple({"color": NO_VALUE_COLOUR, "outline_style": "no"})
+    hatch = QgsFillSymbol.createSimple({"color": "#606060", "style": "diagonal_x", "outline_color": "#606060"})
+    symbol.appendSymbolLayer(hatch.takeSymbolLayer(0))
+    return symbol

@@ -1,0 +1,1 @@
+"""The dock. It does its work by running the algorithms."""

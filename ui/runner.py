@@ -1,0 +1,139 @@
+"""The dock's progress bar, which runs one algorithm at a time in the background and says how it went."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from qgis.core import (
+    QgsApplication,
+    QgsMapLayer,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingUtils,
+    QgsProject,
+)
+from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QPushButton, QVBoxLayout, QWidget
+
+
+@dataclass(frozen=True)
+class Finished:
+    results: Mapping[str, Any]
+    layers: list[QgsMapLayer]  # now in the project, bottom first
+
+
+class _Log(QgsProcessingFeedback):
+    def __init__(self) -> None:
+        super().__init__(False)
+        self.warnings: list[str] = []
+        self.errors: list[str] = []
+
+    def pushWarning(self, warning: str) -> None:
+        self.warnings.append(warning)
+
+    def reportError(self, error: str, fatalError: bool = False) -> None:
+        self.errors.append(error)
+
+
+@dataclass(frozen=True)
+class _Run:
+    task: QgsProcessingAlgRunnerTask
+    context: QgsProcessingContext
+    log: _Log
+    then: Callable[[Finished], str]
+
+
+class Runner(QWidget):
+    busyChanged = pyqtSignal(bool)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._run: _Run | None = None
+        self.bar, self.cancel_button = QProgressBar(), QPushButton("Cancel")
+        self.message = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.cancel_button.clicked.connect(self.cancel)
+        row, layout = QHBoxLayout(), QVBoxLayout(self)
+        row.addWidget(self.bar)
+        row.addWidget(self.cancel_button)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(row)
+        layout.addWidget(self.message)
+        self._show("")
+
+    @property
+    def is_busy(self) -> bool:
+        return self._run is not None
+
+    def start(self, algorithm: str, parameters: dict[str, Any], doing: str, then: Callable[[Finished], str]) -> None:
+        """Run a PlotScore algorithm. On success, `then` gets its results and returns what to tell the user."""
+        context, log = QgsProcessingContext(), _Log()
+        context.setProject(QgsProject.instance())
+        found = QgsApplication.processingRegistry().algorithmById(f"plotscore:{algorithm}")
+        task = QgsProcessingAlgRunnerTask(found, parameters, context, log)
+        self._run = _Run(task, context, log, then)
+        task.progressChanged.connect(self._show_progress)
+        task.executed.connect(self._finish)
+        self.bar.setValue(0)
+        self._show(doing)
+        QgsApplication.taskManager().addTask(task)
+
+    def cancel(self) -> None:
+        if self._run:
+            self._run.task.cancel()
+
+    def abandon(self) -> None:
+        """Stop the task and wait for it, since it must not outlive its context."""
+        if self._run:
+            self._run.task.executed.disconnect(self._finish)
+            self.cancel()
+            self._run.task.waitForFinished()
+            _abandoned.append(self._run)
+            self._run = None
+
+    def _show_progress(self, percent: float) -> None:
+        self.bar.setValue(round(percent))
+
+    def _finish(self, succeeded: bool, results: Mapping[str, Any]) -> None:
+        run, self._run = self._run, None
+        assert run is not None
+        if run.log.isCanceled():
+            self._show("Cancelled.")
+        elif not succeeded:
+            self._show("\n".join(run.log.errors), is_error=True)
+        else:
+            said = run.then(Finished(results, _load_layers(run)))
+            if not self.is_busy:
+                self._show("\n".join([said, *run.log.warnings]))
+
+    def _show(self, text: str, is_error: bool = False) -> None:
+        self.message.setText(text)
+        self.message.setStyleSheet("border: 2px solid #d55e00; padding: 4px" if is_error else "")
+        self.message.setVisible(bool(text))
+        self.bar.setVisible(self.is_busy)
+        self.cancel_button.setVisible(self.is_busy)
+        self.busyChanged.emit(self.is_busy)
+
+
+# A task touches its context and feedback once more after it ends, when the dock may already be gone.
+_abandoned: list[_Run] = []
+
+
+def _load_layers(run: _Run) -> list[QgsMapLayer]:
+    project, layers = QgsProject.instance(), []
+    wanted = run.context.layersToLoadOnCompletion()
+    for source in sorted(wanted, key=lambda source: wanted[source].layerSortKey):
+        details = wanted[source]
+        layer = QgsProcessingUtils.mapLayerFromString(source, run.context)
+        if project.mapLayer(layer.id()) is None:
+            layer = run.context.takeResultLayer(layer.id())
+            layer.setName(details.name)
+            if details.postProcessor():
+                details.postProcessor().postProcessLayer(layer, run.context, run.log)
+            project.addMapLayer(layer, addToLegend=False)
+            project.layerTreeRoot().insertLayer(0, layer)
+        layers.append(layer)
+    return layers

@@ -1,0 +1,92 @@
+"""Choosing the plots and the flights."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsMapLayer,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+from qgis.gui import QgsMapLayerComboBox
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import (
+    QCheckBox,
+    QFileDialog,
+    QFormLayout,
+    QGroupBox,
+    QHBoxLayout,
+    QLineEdit,
+    QMenu,
+    QToolButton,
+)
+
+from ..processing_provider.parameters import BANDS, FLIGHTS, PLOTS, RASTERS
+from .widgets import layer_box
+
+
+class TrialPanel(QGroupBox):
+    changed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__("Trial")
+        self.plots = layer_box(Qgis.LayerFilter.PolygonLayer)
+        self.selected_only = QCheckBox("Selected plots only")
+        self.flights: QgsMapLayerComboBox = layer_box(Qgis.LayerFilter.NoGeometry | Qgis.LayerFilter.RasterLayer)
+        self.flights.setToolTip("A flights table, or the raster of a single flight")
+        self.bands = QLineEdit(placeholderText="Band order, if unnamed: blue,green,red,…")
+        more = QToolButton(text="Add", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        menu = QMenu(more)
+        self.catalog_action = menu.addAction("Catalogue a folder of flights…")
+        menu.addAction("Open a flights table…").triggered.connect(self._open_table)
+        more.setMenu(menu)
+
+        row, form = QHBoxLayout(), QFormLayout(self)
+        row.addWidget(self.flights, stretch=1)
+        row.addWidget(more)
+        form.addRow("Plots", self.plots)
+        form.addRow("", self.selected_only)
+        form.addRow("Flights", row)
+        form.addRow(self.bands)
+        self.plots.layerChanged.connect(self._update)
+        self.flights.layerChanged.connect(self._update)
+        QgsProject.instance().layersAdded.connect(self._prefer_flights_table)
+        self._prefer_flights_table(QgsProject.instance().mapLayers().values())
+        self._update()
+
+    def parameters(self) -> dict[str, Any]:
+        """What has been chosen, as an algorithm's parameters."""
+        plots, flights = self.plots.currentLayer(), self.flights.currentLayer()
+        chosen: dict[str, Any] = {}
+        if plots is not None:
+            chosen[PLOTS] = QgsProcessingFeatureSourceDefinition(plots.id(), self.selected_only.isChecked())
+        if isinstance(flights, QgsRasterLayer):
+            chosen.update({RASTERS: [flights.id()], BANDS: self.bands.text()})
+        elif flights is not None:
+            chosen[FLIGHTS] = flights.id()
+        return chosen
+
+    @property
+    def is_complete(self) -> bool:
+        return self.plots.currentLayer() is not None and self.flights.currentLayer() is not None
+
+    def _update(self) -> None:
+        self.bands.setVisible(isinstance(self.flights.currentLayer(), QgsRasterLayer))
+        self.changed.emit()
+
+    def _prefer_flights_table(self, layers: Iterable[QgsMapLayer]) -> None:
+        for layer in layers:
+            names = {name.lower() for name in layer.fields().names()} if isinstance(layer, QgsVectorLayer) else set()
+            if {"path", "bands"} <= names and "plot_id" not in names:
+                self.flights.setLayer(layer)
+
+    def _open_table(self) -> None:
+        path, _ = QFileDialog.getOpenFileName(self, "Open a flights table", "", "Tables (*.csv *.xlsx *.ods *.gpkg)")
+        if path:
+            self.flights.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(path, Path(path).stem)))
