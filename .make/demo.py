@@ -52,7 +52,9 @@ def main(iface: QgisInterface, folder: Path) -> None:
     scores.setDataSource(str(folder / "scores.gpkg"), scores.name(), "ogr")
 
     project.setCrs(scores.crs())
-    iface.mapCanvas().setExtent(scores.extent().buffered(2))
+    iface.messageBar().clearWidgets()
+    iface.setActiveLayer(scores)
+    iface.mapCanvas().setExtent(scores.extent().buffered(4))
     iface.mapCanvas().refresh()
     QTest.qWait(500)
     iface.mapCanvas().waitWhileRendering()

@@ -31,7 +31,7 @@ NewsFeed\httpsfeedqgisorg\disabled=true
 [plugin-manager]
 automatically-check-for-updates=false
 """
-_SCREEN = (1440, 900)
+_SCREEN = (1500, 940)
 _LONGEST = 900  # seconds
 
 
@@ -45,7 +45,18 @@ def launch(archive: Path, script: Path, folder: Path) -> int:
         (home / "start.py").write_text(f"import runpy; runpy.run_path({__file__!r})['inside_qgis'](*{arguments!r})")
         environment = {**os.environ, "XDG_RUNTIME_DIR": str(home), "QT_QPA_PLATFORM": "offscreen"}
         if shutil.which("Xvfb"):
-            command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "{}x{}x24".format(*_SCREEN)]
+            command = [
+                "Xvfb",
+                "-displayfd",
+                "1",
+                "-nolisten",
+                "tcp",
+                "-dpi",
+                "96",
+                "-screen",
+                "0",
+                "{}x{}x24".format(*_SCREEN),
+            ]
             screen = cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
             cleanup.callback(screen.terminate)
             environment.update(DISPLAY=f":{int(screen.stdout.readline())}", QT_QPA_PLATFORM="xcb")

@@ -18,7 +18,10 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import PlotScoreError
 from .call import Call
+from .imagery_source import imagery_of
 from .job_runner import Cancelled
+from .parameters import PLOTS, RASTERS
+from .plot_source import PlotSource
 
 ICON = Path(__file__).parents[1] / "ui" / "icons" / "plotscore.svg"
 
@@ -32,6 +35,10 @@ class Algorithm(QgsProcessingAlgorithm):
     TITLE = ""
     GROUP = ""
     TAGS = ""
+
+    # Ready for `perform`, in algorithms that take them.
+    plots: PlotSource
+    imagery: dict[str, Any]
 
     def inputs(self) -> list[QgsProcessingParameterDefinition]:
         raise NotImplementedError
@@ -76,17 +83,32 @@ class Algorithm(QgsProcessingAlgorithm):
         for output in self.outputs():
             self.addOutput(output)
 
+    def prepareAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        """Read the layers here, on QGIS's own thread, where nothing else can change or draw them meanwhile."""
+        call, self._problem = Call(self, parameters, context, feedback), ""
+        try:
+            if self.parameterDefinition(PLOTS):
+                self.plots = PlotSource(call)
+            if self.parameterDefinition(RASTERS):
+                self.imagery = imagery_of(call)
+        except PlotScoreError as error:
+            self._problem = str(error)  # failing here would pass for a cancelled run
+        return True
+
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
         try:
-            return self.perform(Call(self, parameters, context, feedback or QgsProcessingFeedback()))
+            if not self._problem:
+                return self.perform(Call(self, parameters, context, feedback or QgsProcessingFeedback()))
         except Cancelled:
             return {}
         except PlotScoreError as error:
-            message = str(error)
+            self._problem = str(error)
         # Raised outside the handler, or QGIS shows the user a traceback in place of the message.
-        raise QgsProcessingException(message)
+        raise QgsProcessingException(self._problem)
 
     def _paragraphs(self) -> list[str]:
         return [" ".join(text.split()) for text in inspect.cleandoc(self.__doc__ or "").split("\n\n")]

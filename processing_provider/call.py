@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,10 @@ from qgis.core import (
     QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
+    QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingParameters,
-    QgsProcessingUtils,
     QgsProviderRegistry,
     QgsVariantUtils,
     QgsVectorLayer,
@@ -23,10 +22,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt
 
 from ..core.errors import PlotScoreError
 from .job_runner import run_job
-from .parameters import BANDS, FLIGHTS, RASTERS, SCALE, TRUST_BANDS
 from .post_processing import Style, style_when_loaded
-
-_TEXT_TABLES = (".csv", ".tsv", ".txt")
 
 
 @dataclass(frozen=True)
@@ -71,29 +67,22 @@ class Call:
         path = self.algorithm.parameterAsFileOutput(self.parameters, name, self.context)
         return path and str(Path(path).absolute())
 
+    def source(self, name: str) -> QgsProcessingFeatureSource:
+        source = self.algorithm.parameterAsSource(self.parameters, name, self.context)
+        if source is None:
+            raise PlotScoreError(self.algorithm.invalidSourceError(self.parameters, name))
+        return source
+
     def layer(self, name: str) -> QgsVectorLayer | None:
         """The layer behind a feature source."""
         value = self.parameters.get(name)
         source = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
         return self.algorithm.parameterAsVectorLayer({name: source}, name, self.context)
 
-    def imagery(self) -> dict[str, Any]:
-        """The fields of `core.imagery.source.Imagery`."""
-        return {**self._flights_table(), **self.rasters()}
-
-    def rasters(self) -> dict[str, Any]:
-        layers = self.algorithm.parameterAsLayerList(self.parameters, RASTERS, self.context)
-        if online := [layer.name() for layer in layers if layer.providerType() != "gdal" or not file_of(layer)]:
-            raise PlotScoreError(f"The layer '{online[0]}' is not a raster file. Export it as a GeoTIFF first.")
-        return {
-            "rasters": [file_of(layer) for layer in layers],
-            "bands": self.text(BANDS),
-            "scale": self.text(SCALE),
-            "trust_bands": self.switch(TRUST_BANDS),
-        }
-
     def load(self, path: str, name: str, style: Style | None = None) -> None:
-        """Open a file in the project when the algorithm ends."""
+        """Open a file in the project when the algorithm ends, unless that is only a step in a model."""
+        if self.context.expressionContext().hasVariable("model_name"):
+            return
         details = QgsProcessingContext.LayerDetails(name, self.context.project(), name)
         details.forceName = True
         details.layerSortKey = len(self.context.layersToLoadOnCompletion())  # each lies on top of the last
@@ -103,25 +92,6 @@ class Call:
 
     def style(self, destination: str, style: Style) -> None:
         style_when_loaded(self.context, destination, style)
-
-    def _flights_table(self) -> dict[str, Any]:
-        """A CSV file goes to the worker as it is. Any other table, or part of one, goes as a copy."""
-        if not self.parameters.get(FLIGHTS) and not isinstance(self.parameters.get(FLIGHTS), QgsVectorLayer):
-            return {}
-        source = self.algorithm.parameterAsSource(self.parameters, FLIGHTS, self.context)
-        if source is None:
-            raise PlotScoreError(self.algorithm.invalidSourceError(self.parameters, FLIGHTS))
-        layer = self.layer(FLIGHTS)
-        path = file_of(layer) if layer is not None else None
-        if layer is not None and path and path.suffix.lower() in _TEXT_TABLES:
-            is_part = layer.subsetString() or source.featureCount() != layer.featureCount()
-            if not (is_part or layer.isModified()):
-                return {"flights": path}
-        copy = QgsProcessingUtils.generateTempFilename(f"{path.stem if path else 'flights'}.csv", self.context)
-        with Path(copy).open("w", newline="", encoding="utf-8-sig") as file:
-            rows = ([plain_value(value) for value in feature.attributes()] for feature in source.getFeatures())
-            csv.writer(file).writerows([source.fields().names(), *rows])
-        return {"flights": copy, "folder": path and path.parent}
 
 
 def file_of(layer: QgsMapLayer) -> Path | None:

@@ -45,19 +45,16 @@ class PlotSource:
     """The plots of one run, read once, so that results meet the features that were measured."""
 
     def __init__(self, call: Call) -> None:
-        self._call = call
-        self._source = call.algorithm.parameterAsSource(call.parameters, PLOTS, call.context)
-        if self._source is None:
-            raise PlotScoreError(call.algorithm.invalidSourceError(call.parameters, PLOTS))
-        limits.refuse_beyond(self._source.featureCount(), limits.PLOTS, "plots")
-        self._refuse_overwriting_plots()
+        source = call.source(PLOTS)
+        limits.refuse_beyond(source.featureCount(), limits.PLOTS, "plots")
+        _refuse_overwriting_plots(call)
         # QGIS's own check stops at the first invalid polygon; the worker repairs and flags it instead.
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
-        self._features = {feature.id(): feature for feature in self._source.getFeatures(QgsFeatureRequest(), unchecked)}
-        self.fields = self._source.fields()
+        self._features = {feature.id(): feature for feature in source.getFeatures(QgsFeatureRequest(), unchecked)}
+        self.fields, self._crs, self._geometry_type = source.fields(), source.sourceCrs(), source.wkbType()
 
     def for_worker(self, *columns: str) -> dict[str, Any]:
-        crs, features = self._source.sourceCrs(), self._features.values()
+        crs, features = self._crs, self._features.values()
         for name in filter(None, columns):
             if self.fields.lookupField(name) < 0:
                 raise PlotScoreError(f"The plots have no column '{name}'.")
@@ -71,16 +68,16 @@ class PlotSource:
             },
         }
 
-    def write(self, table: Mapping[str, Any]) -> Written:
+    def write(self, call: Call, table: Mapping[str, Any]) -> Written:
         """Write each row of the worker's table to OUTPUT, after its plot's own geometry and attributes."""
-        call, columns = self._call, table["columns"]
+        columns = table["columns"]
         earlier_flag = self.fields.lookupField(FLAG)
         if earlier_flag >= 0 and self.fields[earlier_flag].type() != QMetaType.Type.QString:
             earlier_flag = -1
         kept = [number for number in range(len(self.fields)) if number != earlier_flag]
-        fields = self._output_fields(kept, columns, table["keys"])
+        fields = self._output_fields(call, kept, columns, table["keys"])
         sink, destination = call.algorithm.parameterAsSink(
-            call.parameters, OUTPUT, call.context, fields, self._source.wkbType(), self._source.sourceCrs()
+            call.parameters, OUTPUT, call.context, fields, self._geometry_type, self._crs
         )
         if sink is None:
             raise PlotScoreError(call.algorithm.invalidSinkError(call.parameters, OUTPUT))
@@ -100,12 +97,12 @@ class PlotSource:
         return Written(destination, {one["name"]: fields[len(kept) + at].name() for at, one in enumerate(columns)})
 
     def _output_fields(
-        self, kept: Sequence[int], columns: Sequence[Mapping[str, Any]], keys: Sequence[int]
+        self, call: Call, kept: Sequence[int], columns: Sequence[Mapping[str, Any]], keys: Sequence[int]
     ) -> QgsFields:
         wanted = [QgsField(self.fields[number]) for number in kept]
         wanted += [QgsField(column["name"], _TYPES[column["kind"]]) for column in columns]
         old_names = [field.name() for field in wanted]
-        is_shapefile = self._destination().lower().endswith((".shp", ".dbf"))
+        is_shapefile = _destination(call).lower().endswith((".shp", ".dbf"))
         longest = _SHAPEFILE_NAME_LENGTH if is_shapefile else 255
         reserved = [] if self._fids_are_unique(keys) else ["fid"]
         names = output_names(old_names[: len(kept)], old_names[len(kept) :] + reserved, longest)
@@ -113,9 +110,7 @@ class PlotSource:
         for number, field in enumerate(wanted):
             if names[number] != field.name():
                 whose = "Your" if number < len(kept) else "The result"
-                self._call.feedback.pushInfo(
-                    f"{whose} column '{field.name()}' is called '{names[number]}' in the output."
-                )
+                call.feedback.pushInfo(f"{whose} column '{field.name()}' is called '{names[number]}' in the output.")
                 field.setName(names[number])
             fields.append(field)
         return fields
@@ -126,16 +121,19 @@ class PlotSource:
         fids = [plain_value(self._features[key][column]) for key in keys] if column >= 0 else []
         return all(isinstance(fid, int) and fid >= 0 for fid in fids) and len(set(fids)) == len(fids)
 
-    def _destination(self) -> str:
-        value = self._call.parameters.get(OUTPUT)
-        sink = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
-        return str(self._call.algorithm.parameterAsString({OUTPUT: sink}, OUTPUT, self._call.context)) if sink else ""
 
-    def _refuse_overwriting_plots(self) -> None:
-        layer, destination = self._call.layer(PLOTS), self._destination()
-        path = file_of(layer) if layer is not None else None
-        if path and destination and Path(destination).resolve() == path.resolve():
-            raise PlotScoreError(f"{path.name} holds the plots. Choose another name for the output.")
+def _destination(call: Call) -> str:
+    """Where OUTPUT will go, found without creating it."""
+    value = call.parameters.get(OUTPUT)
+    sink = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
+    return str(call.algorithm.parameterAsString({OUTPUT: sink}, OUTPUT, call.context)) if sink else ""
+
+
+def _refuse_overwriting_plots(call: Call) -> None:
+    layer, destination = call.layer(PLOTS), _destination(call)
+    path = file_of(layer) if layer is not None else None
+    if path and destination and Path(destination).resolve() == path.resolve():
+        raise PlotScoreError(f"{path.name} holds the plots. Choose another name for the output.")
 
 
 def _flat_wkb(geometry: QgsGeometry) -> str | None:

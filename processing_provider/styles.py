@@ -18,6 +18,7 @@ from qgis.core import (
     QgsRasterShader,
     QgsRuleBasedRenderer,
     QgsSingleBandPseudoColorRenderer,
+    QgsSingleSymbolRenderer,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QMetaType
@@ -52,19 +53,18 @@ def colour_plots(layer: QgsVectorLayer, column: str, date: str | None = None) ->
     date = date or _default_date(layer, column)
     name = QgsExpression.quotedColumnRef(column)
     root = QgsRuleBasedRenderer.Rule(None)
-    heading = QgsRuleBasedRenderer.Rule(None, filterExp=_on_date(date), label=f"{column} on {date}" if date else column)
+
+    def add_rule(symbol: QgsFillSymbol | None, label: str, *tests: str) -> None:
+        condition = " AND ".join(filter(None, [_on_date(date), *tests]))
+        root.appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp=condition, label=label))
+
+    add_rule(None, f"{column} on {date}" if date else column)
     for one in legend(layer, column, date).classes:
-        tests = [
+        edges = [
             f"{name} {test} {edge!r}" for test, edge in ((">=", one.lower), ("<", one.upper)) if math.isfinite(edge)
         ]
-        fill = QgsFillSymbol.createSimple(
-            {"color": one.colour.name(), "outline_color": "#202020", "outline_width": "0.1"}
-        )
-        heading.appendChild(
-            QgsRuleBasedRenderer.Rule(fill, filterExp=" AND ".join(tests) or f"{name} IS NOT NULL", label=one.label)
-        )
-    heading.appendChild(QgsRuleBasedRenderer.Rule(_hatched(), label=NO_VALUE, elseRule=True))
-    root.appendChild(heading)
+        add_rule(_filled(one.colour.name()), one.label, *edges or [f"{name} IS NOT NULL"])
+    add_rule(_hatched(), NO_VALUE, f"{name} IS NULL")
     layer.setCustomProperty(COLUMN_PROPERTY, column)
     layer.setCustomProperty(DATE_PROPERTY, date or "")
     layer.setRenderer(QgsRuleBasedRenderer(root))
@@ -93,9 +93,8 @@ def flight_dates(layer: QgsVectorLayer) -> list[str]:
 
 
 def outline_plots(layer: QgsVectorLayer) -> None:
-    layer.renderer().setSymbol(
-        QgsFillSymbol.createSimple({"style": "no", "outline_color": "white", "outline_width": "0.3"})
-    )
+    outline = QgsFillSymbol.createSimple({"style": "no", "outline_color": "#ffd400", "outline_width": "0.25"})
+    layer.setRenderer(QgsSingleSymbolRenderer(outline))
     layer.triggerRepaint()
 
 
@@ -149,6 +148,10 @@ def _on_date(date: str | None) -> str:
     return (
         f"to_date({QgsExpression.quotedColumnRef(DATE)}) = to_date({QgsExpression.quotedString(date)})" if date else ""
     )
+
+
+def _filled(colour: str) -> QgsFillSymbol:
+    return QgsFillSymbol.createSimple({"color": colour, "outline_color": "#202020", "outline_width": "0.15"})
 
 
 def _hatched() -> QgsFillSymbol:

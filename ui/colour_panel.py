@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from qgis.core import Qgis, QgsFieldProxyModel, QgsVectorLayer
 from qgis.gui import QgsFieldComboBox
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QGroupBox, QHBoxLayout
 
 from ..processing_provider.styles import COLUMN_PROPERTY, DATE_PROPERTY, colour_plots, flight_dates, legend
 from .histogram import Histogram
 from .widgets import layer_box, narrow
+
+_CHANGES = ("updatedFields", "layerModified", "afterRollBack", "subsetStringChanged", "styleChanged")
 
 
 class ColourPanel(QGroupBox):
@@ -31,6 +35,9 @@ class ColourPanel(QGroupBox):
         self.layer.layerChanged.connect(self._show_layer)
         self.column.activated.connect(self._recolour)
         self.date.activated.connect(self._recolour)
+        # Follows edits, filters and changes of source, once each burst of them is over.
+        self._refresh = QTimer(self, singleShot=True, interval=100, timeout=self._show_layer)
+        self._watched: QgsVectorLayer | None = None
         self._show_layer()
 
     def show_result(self, layer: QgsVectorLayer) -> None:
@@ -39,6 +46,7 @@ class ColourPanel(QGroupBox):
 
     def _show_layer(self) -> None:
         layer = self.layer.currentLayer()
+        self._watch(layer)
         self.column.setLayer(layer)
         self.date.clear()
         if layer is not None:
@@ -47,6 +55,18 @@ class ColourPanel(QGroupBox):
             self.date.setCurrentText(layer.customProperty(DATE_PROPERTY, ""))
         self.date.setVisible(self.date.count() > 0)
         self._show_legend()
+
+    def _watch(self, layer: QgsVectorLayer | None) -> None:
+        if self._watched is not None and not sip.isdeleted(self._watched):
+            for change in _CHANGES:
+                getattr(self._watched, change).disconnect(self._refresh_soon)
+        self._watched = layer
+        if layer is not None:
+            for change in _CHANGES:
+                getattr(layer, change).connect(self._refresh_soon)
+
+    def _refresh_soon(self) -> None:
+        self._refresh.start()
 
     def _recolour(self) -> None:
         if column := self.column.currentField():

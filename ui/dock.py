@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import processing
 from qgis.core import QgsMapLayer, QgsProcessing, QgsProcessingOutputLayerDefinition, QgsProcessingUtils, QgsProject
@@ -46,10 +47,11 @@ class PlotScoreDock(QgsDockWidget):
 
         self.demo_button.clicked.connect(self._open_demo)
         self.score_button.clicked.connect(self._score)
-        self.model.train_button.clicked.connect(self._open_training)
-        self.trial.catalog_action.triggered.connect(self._open_catalog)
+        self.model.train_button.clicked.connect(lambda: self._open_dialog("trainmodel", self.trial.parameters()))
+        self.trial.catalog_action.triggered.connect(lambda: self._open_dialog("catalogflights", {}))
         for signal in (self.model.changed, self.trial.changed, self.runner.busyChanged):
             signal.connect(self._update_buttons)
+        self._dialogs: list[QWidget] = []
         self._new_layers: list[str] = []
         self._after_loading = QTimer(self, singleShot=True, timeout=self._show_new_results)
         QgsProject.instance().layersAdded.connect(self._notice_layers)
@@ -77,11 +79,10 @@ class PlotScoreDock(QgsDockWidget):
             "To keep the new layer, right-click it and choose Make Permanent."
         )
 
-    def _open_training(self) -> None:
-        processing.createAlgorithmDialog("plotscore:trainmodel", self.trial.parameters()).show()
-
-    def _open_catalog(self) -> None:
-        processing.createAlgorithmDialog("plotscore:catalogflights").show()
+    def _open_dialog(self, algorithm: str, parameters: dict[str, Any]) -> None:
+        dialog = processing.createAlgorithmDialog(f"plotscore:{algorithm}", parameters)
+        self._dialogs.append(dialog)  # or Python would close it at once
+        dialog.show()
 
     def _notice_layers(self, layers: Sequence[QgsMapLayer]) -> None:
         # The toolbox styles a result only after adding it.

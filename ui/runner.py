@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingUtils,
     QgsProject,
+    QgsRasterLayer,
 )
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QPushButton, QVBoxLayout, QWidget
@@ -134,6 +135,6 @@ def _load_layers(run: _Run) -> list[QgsMapLayer]:
             if details.postProcessor():
                 details.postProcessor().postProcessLayer(layer, run.context, run.log)
             project.addMapLayer(layer, addToLegend=False)
-            project.layerTreeRoot().insertLayer(0, layer)
+            project.layerTreeRoot().insertLayer(0, layer).setExpanded(not isinstance(layer, QgsRasterLayer))
         layers.append(layer)
     return layers

@@ -16,5 +16,5 @@ def narrow(box: QComboBox) -> QComboBox:
 
 def layer_box(kinds: Qgis.LayerFilters) -> QgsMapLayerComboBox:
     box = QgsMapLayerComboBox()
-    box.setFilters(kinds)
+    box.setFilters(Qgis.LayerFilters(kinds))
     return narrow(box)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -46,12 +47,12 @@ def fit_flights(model: Model, flights: Sequence[Flight], largest_gap: int, feedb
     _check_resolution(inputs, pairs)
     if lacking:
         feedback.warn(f"No flight stands for {wanted}. The model can do without, and its intervals are wider.")
-    if stand_ins := [
-        f"{_when(flight)} for {_when(trained)}" for trained, flight in pairs if trained.date != flight.date
-    ]:
+    if stand_ins := [f"{_when(new)} for {_when(old)}" for old, new in pairs if old.date != new.date]:
+        feedback.info(f"The model takes {listing(stand_ins, most=20)}.")
+    if not all(_is_same_flight(trained, flight) for trained, flight in pairs):
         feedback.warn(
-            f"These are not the flights that the model was validated on: it takes {listing(stand_ins, most=20)}. "
-            "Its scores and intervals may be off, so check some plots by eye."
+            "These are not the flights that the model was validated on. Other light or soil can shift all scores up or "
+            "down by more than their intervals allow, so compare some plots with your own eye."
         )
     return matched
 
@@ -86,6 +87,13 @@ def _days_apart(trained: TrainingFlight, flight: Flight) -> float:
     if trained.sown and flight.sown:
         return abs(days - (flight.sown - trained.sown).days)
     return round(abs((days + _YEAR / 2) % _YEAR - _YEAR / 2))
+
+
+def _is_same_flight(trained: TrainingFlight, flight: Flight) -> bool:
+    alike = (
+        math.isclose(level, flight.levels.get(band, level), rel_tol=0.02) for band, level in trained.levels.items()
+    )
+    return trained.date == flight.date and all(alike)
 
 
 def _when(flight: TrainingFlight | Flight) -> str:

@@ -65,7 +65,7 @@ def plot_indices(
         index=plots.index.repeat(len(flights)),
         columns=[DATE, *numbers, FLAG],
     )
-    return PlotIndices(table.astype({DATE: "datetime64[s]"} | dict.fromkeys(numbers, "float64")))
+    return PlotIndices(table.astype({DATE: "datetime64[s]", FLAG: "string"} | dict.fromkeys(numbers, "float64")))
 
 
 def _measure(meter: PlotMeter, outlines: Sequence[Outline], feedback: Feedback) -> list[dict[str, object]]:

@@ -152,7 +152,8 @@ def _check(card: Card) -> None:
         and all(min(flight.pixel_metres, flight.unit) > 0 <= flight.reliance for flight in inputs.flights),
         "pixel size and margin": 1e-4 < inputs.pixel_metres < 1e4 and inputs.margin >= 0,
         "members": 0 < len(card.members) <= _MOST_MEMBERS,
-        "scale and interval": card.lowest < card.highest and card.calibration.interval >= 0,
+        "scale and interval": card.lowest < card.highest
+        and card.calibration.interval >= 0 < card.calibration.farthest_plot,
     }
     for part, is_sound in sound.items():
         if not is_sound:

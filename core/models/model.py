@@ -21,6 +21,8 @@ from .standardise import standardise
 
 # Flights may be missing as long as that moves a score by no more than this share of the model's usual error.
 _BEARABLE_SHIFT = 0.5
+# A plot this many times beyond the limit for a flag, such as bare soil among crops, gets no score at all.
+_TOO_STRANGE = 1.75
 _NORMAL_90 = 1.645
 
 
@@ -80,12 +82,14 @@ class Model:
     def score_table(self, predicted: np.ndarray, season: Season, flags: Sequence[str | None]) -> pd.DataFrame:
         """Predictions as users get them: on the trait's scale, with intervals, and withheld or flagged if unsound."""
         card, enough = self.card, self.can_score(season.present) & np.isfinite(predicted)
+        strangeness = self.typical.distance(season) / card.calibration.farthest_plot
+        scored = enough & (strangeness <= _TOO_STRANGE)
         half = np.hypot(card.calibration.interval, _NORMAL_90 * self._shift(season.present))
-        score = np.where(enough, predicted, np.nan).clip(card.lowest, card.highest)
-        unlike = self.typical.distance(season) > card.calibration.farthest_plot
+        score = np.where(scored, predicted, np.nan).clip(card.lowest, card.highest)
         reasons = {
             "too little imagery to score": ~enough,
-            "unlike the training plots": enough & unlike,
+            "too unlike the training plots to score": enough & ~scored,
+            "unlike the training plots": scored & (strangeness > 1),
             "beyond the scores that the model learnt from": np.abs(predicted - score) > half,
         }
         return pd.DataFrame(

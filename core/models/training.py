@@ -55,7 +55,7 @@ def train(
         highest=trait.highest,
         inputs=replace(inputs, flights=[replace(one, reliance=reliance[at]) for at, one in enumerate(inputs.flights)]),
         members=[Member(architecture, 1.0, predictor.store()[1])],
-        calibration=Calibration(interval_half_width(scores - lesson.scores), _FAR * usual_distance),
+        calibration=Calibration(interval_half_width(scores - lesson.scores), _FAR * max(usual_distance, 1)),
         validation=Validation(
             held_out=held_out,
             plots=len(scores),

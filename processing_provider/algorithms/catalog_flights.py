@@ -43,7 +43,7 @@ class CatalogFlights(Algorithm):
     def perform(self, call: Call) -> dict[str, Any]:
         output = call.destination(p.OUTPUT)
         result = call.job(
-            "catalog_flights", output=output, folder=call.file(p.FOLDER), sown=call.date(SOWN), **call.rasters()
+            "catalog_flights", output=output, folder=call.file(p.FOLDER), sown=call.date(SOWN), **self.imagery
         )
         call.load(output, "Flights")
         return {p.OUTPUT: output, FLIGHT_COUNT: result["flight_count"], FILE_COUNT: result["file_count"]}

@@ -14,7 +14,6 @@ from ...core.columns import find_id_field
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..plot_source import PlotSource
 
 ID, FORMAT, PIXEL_SIZE, LENGTH, WIDTH = "ID", "FORMAT", "PIXEL_SIZE", "LENGTH", "WIDTH"
 INDEX, IMAGE_COUNT = "INDEX", "IMAGE_COUNT"
@@ -55,12 +54,12 @@ class ExtractPlots(Algorithm):
         return [QgsProcessingOutputFile(INDEX, "Index table"), QgsProcessingOutputNumber(IMAGE_COUNT, "Images")]
 
     def perform(self, call: Call) -> dict[str, Any]:
-        plots, folder = PlotSource(call), call.destination(p.FOLDER)
-        id_field = call.text(ID) or find_id_field(plots.fields.names())
+        folder = call.destination(p.FOLDER)
+        id_field = call.text(ID) or find_id_field(self.plots.fields.names())
         result = call.job(
             "extract_plots",
-            plots=plots.for_worker(id_field),
-            imagery=call.imagery(),
+            plots=self.plots.for_worker(id_field),
+            imagery=self.imagery,
             folder=folder,
             id_field=id_field,
             image_format=call.choice(FORMAT),

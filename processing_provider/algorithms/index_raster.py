@@ -39,7 +39,7 @@ class IndexRaster(Algorithm):
         output = call.algorithm.parameterAsOutputLayer(call.parameters, p.OUTPUT, call.context)
         result = call.job(
             "index_raster",
-            imagery=call.imagery(),
+            imagery=self.imagery,
             output=output,
             indices=call.choices(p.INDICES),
             formulas=call.text(p.FORMULAS),

@@ -6,7 +6,6 @@ from ...core.choices import DEFAULT_STATISTICS, STATISTICS
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..plot_source import PlotSource
 from ..styles import colour_plots
 
 CHOSEN_STATISTICS, VEGETATION_ONLY, VEGETATION = "STATISTICS", "VEGETATION_ONLY", "VEGETATION"
@@ -49,11 +48,10 @@ class PlotIndices(Algorithm):
         ]
 
     def perform(self, call: Call) -> dict[str, Any]:
-        plots = PlotSource(call)
         result = call.job(
             "plot_indices",
-            plots=plots.for_worker(),
-            imagery=call.imagery(),
+            plots=self.plots.for_worker(),
+            imagery=self.imagery,
             indices=call.choices(p.INDICES),
             formulas=call.text(p.FORMULAS),
             statistics=call.choices(CHOSEN_STATISTICS),
@@ -61,7 +59,7 @@ class PlotIndices(Algorithm):
             vegetation_only=call.switch(VEGETATION_ONLY),
             vegetation=call.text(VEGETATION),
         )
-        written = plots.write(result["table"])
+        written = self.plots.write(call, result["table"])
         _date, first_index, *_ = written.names.values()
         call.style(written.destination, lambda layer: colour_plots(layer, first_index))
         return {p.OUTPUT: written.destination}

@@ -53,21 +53,21 @@ class ScorePlots(Algorithm):
         return [QgsProcessingOutputNumber(SCORED_COUNT, "Plots with a score")]
 
     def perform(self, call: Call) -> dict[str, Any]:
-        plots, model = PlotSource(call), call.file(p.MODEL) or ""
+        model = call.file(p.MODEL) or ""
         result = call.job(
             "score_plots",
-            plots=plots.for_worker(),
-            imagery=call.imagery(),
+            plots=self.plots.for_worker(),
+            imagery=self.imagery,
             model=model,
             name=call.text(NAME),
             largest_gap=call.integer(LARGEST_GAP),
         )
-        return {p.OUTPUT: write_scores(call, plots, result, model), SCORED_COUNT: result["scored_count"]}
+        return {p.OUTPUT: write_scores(call, self.plots, result, model), SCORED_COUNT: result["scored_count"]}
 
 
 def write_scores(call: Call, plots: PlotSource, result: Mapping[str, Any], model: str) -> str:
     """Write a table that starts with the score and its interval, and colour it on the trait's scale."""
-    written = plots.write(result["table"])
+    written = plots.write(call, result["table"])
     columns, scale = list(written.names.values())[:3], (result["lowest"], result["highest"])
 
     def style(layer: QgsVectorLayer) -> None:

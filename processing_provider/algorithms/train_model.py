@@ -8,7 +8,6 @@ from ...core.choices import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..plot_source import PlotSource
 from .score_plots import write_scores
 
 TARGET, GROUP, UNREPLICATED, ARCHITECTURE = "TARGET", "GROUP", "UNREPLICATED", "ARCHITECTURE"
@@ -69,12 +68,12 @@ class TrainModel(Algorithm):
         ]
 
     def perform(self, call: Call) -> dict[str, Any]:
-        plots, target, group = PlotSource(call), call.text(TARGET), call.text(GROUP)
+        target, group = call.text(TARGET), call.text(GROUP)
         model, report = call.destination(p.MODEL), call.destination(REPORT) or None
         result = call.job(
             "train_model",
-            plots=plots.for_worker(target, group),
-            imagery=call.imagery(),
+            plots=self.plots.for_worker(target, group),
+            imagery=self.imagery,
             target=target,
             group=group,
             unreplicated=call.switch(UNREPLICATED),
@@ -88,4 +87,4 @@ class TrainModel(Algorithm):
             report=report,
         )
         measures = {name: result[name.lower()] for name in (R2, RMSE, BASELINE_R2)}
-        return {p.MODEL: model, REPORT: report, p.OUTPUT: write_scores(call, plots, result, model), **measures}
+        return {p.MODEL: model, REPORT: report, p.OUTPUT: write_scores(call, self.plots, result, model), **measures}

@@ -1,0 +1,58 @@
+from datetime import date
+
+import pytest
+
+from plotscore.core.errors import PlotScoreError
+from plotscore.core.imagery.flights import FlightFile, read_flights, write_flights
+
+CLEAN = 'date,path,bands,scale\n2026-06-23,vols/été.tif,"green,red,rededge,nir",0.0001\n'
+
+
+def expected(folder):
+    return [FlightFile(folder / "vols/été.tif", ("green", "red", "rededge", "nir"), date(2026, 6, 23), (0.0001,))]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r").encode(),
+        f"Flights of 2026\n\n{CLEAN}\n,,,\n".encode(),
+        "Date;PATH;Bands ;Scale\r\n23.06.2026;vols\\été.tif;Green, Red, Red edge, NIR;0,0001\r\n".encode("cp1252"),
+        "bands\tdate\tpath\tscale\tdx\tnotes\ng r re nir\t23 June 2026\tvols/été.tif\t1/10000\tNA\twindy\n".encode(),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
+    (tmp_path / "flights.csv").write_bytes(content)
+    assert read_flights(tmp_path / "flights.csv") == expected(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("2026-06-23,a.tif,red,green,blue", "Put quotes round"),
+        ("soon,a.tif,red", "Line 2.*'soon' is not a date"),
+        ("05/06/2026,a.tif,red", "could be 6 May or 5 June"),
+        ("2026-06-23,a.tif,purple", "Line 2.*'purple' is not a band"),
+        ("2026-06-23,,red", "Line 2.*path column is empty"),
+        ("2026-06-23,a.tif,red,0", "above zero"),
+        ('2026-06-23,a.tif,"red,nir","1,5"', "one number or two"),
+        ('2026-06-23,a.tif,"red,green,nir",1 2', "one for each of the 3 bands"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, row, message):
+    (tmp_path / "flights.csv").write_text(f"date,path,bands,scale\n{row}\n")
+    with pytest.raises(PlotScoreError, match=message):
+        read_flights(tmp_path / "flights.csv")
+
+
+def test_written_tables_read_back_and_hold_no_formulas(tmp_path):
+    files = [
+        FlightFile(tmp_path / "=1+1.tif", ("red", "thermal"), date(2026, 6, 5), (0.5, 0.01), (0, -273.15), 0.2, -0.1),
+        FlightFile(tmp_path.parent / "far.tif", ("dsm",), None, sown=date(2026, 3, 1)),
+    ]
+    write_flights(files, tmp_path / "flights.csv", tmp_path)
+    assert read_flights(tmp_path / "flights.csv") == files
+    assert ",./=1+1.tif," in (tmp_path / "flights.csv").read_text()

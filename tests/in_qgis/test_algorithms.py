@@ -1,0 +1,136 @@
+from pathlib import Path
+
+import processing
+import pytest
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+    QgsProcessingModelOutput,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+
+from driving import TEMPORARY, column, fills, loaded, run
+
+NAMES = ["catalogflights", "demotrial", "extractplots", "indexraster", "plotindices", "scoreplots", "trainmodel"]
+
+
+def parameters_for(name, files, plots):
+    trial = {"PLOTS": plots, "FLIGHTS": files["flights"]}
+    training = {"TARGET": "rust", "GROUP": "genotype", "MODEL": TEMPORARY, "REPORT": TEMPORARY}
+    return {
+        "demotrial": {"SIZE": "tiny", "FOLDER": TEMPORARY},
+        "catalogflights": {"FOLDER": str(Path(files["picture"]).parent), "OUTPUT": TEMPORARY},
+        "extractplots": {**trial, "FOLDER": TEMPORARY},
+        "indexraster": {"FLIGHTS": files["flights"], "INDICES": ["NDVI", "EVI"], "OUTPUT": TEMPORARY},
+        "plotindices": {**trial, "INDICES": ["NDVI", "nir"], "STATISTICS": ["mean", "sd"], "OUTPUT": TEMPORARY},
+        "trainmodel": {**trial, **training, "ARCHITECTURE": "Baseline", "OUTPUT": TEMPORARY},
+        "scoreplots": {**trial, "MODEL": files["TriNet"], "OUTPUT": TEMPORARY},
+    }[name]
+
+
+def result_size(name, done):
+    """How many things an algorithm made, counted in its output itself."""
+    if name == "extractplots":
+        return len(list(Path(done.results["FOLDER"]).rglob("*.tif")))
+    layer = done.layer("PLOTS" if name == "demotrial" else "OUTPUT")
+    return layer.bandCount() if name == "indexraster" else layer.featureCount()
+
+
+def test_every_algorithm_has_help():
+    algorithms = QgsApplication.processingRegistry().providerById("plotscore").algorithms()
+    assert sorted(algorithm.name() for algorithm in algorithms) == NAMES
+    assert all(algorithm.shortDescription() and len(algorithm.shortHelpString()) > 200 for algorithm in algorithms)
+
+
+@pytest.mark.parametrize(("name", "size"), list(zip(NAMES, [8, 48, 192, 8, 192, 48, 48])))
+def test_runs_twice_in_the_background(name, size, files, plots):
+    for _ in range(2):
+        done = run(name, **parameters_for(name, files, plots.id()))
+        assert result_size(name, done) == size
+        assert any(0 < percent < 100 for percent in done.progress)
+
+
+@pytest.mark.parametrize(
+    ("name", "size"), [("extractplots", 144), ("plotindices", 144), ("trainmodel", 36), ("scoreplots", 36)]
+)
+def test_selected_features_only(name, size, files, plots):
+    plots.selectByExpression('"row" > 1')
+    done = run(name, **parameters_for(name, files, QgsProcessingFeatureSourceDefinition(plots.id(), True)))
+    assert result_size(name, done) == size
+    if name != "extractplots":
+        assert set(column(done.layer(), "row")) == {2, 3, 4}
+
+
+def test_selected_flights_only(files):
+    flights = QgsProject.instance().addMapLayer(QgsVectorLayer(files["flights"], "flights"))
+    flights.selectByExpression("\"date\" = '2026-06-24'")
+    done = run("indexraster", FLIGHTS=QgsProcessingFeatureSourceDefinition(flights.id(), True), OUTPUT=TEMPORARY)
+    assert done.layer().bandCount() == 1 and "NDVI 2026-06-24" in done.layer().bandName(1)
+
+
+def test_an_open_raster_will_do(files, plots):
+    raster = QgsProject.instance().addMapLayer(QgsRasterLayer(files["picture"], "flight"))
+    done = run("plotindices", PLOTS=plots, RASTERS=[raster], OUTPUT=TEMPORARY)
+    assert {date.toString("yyyy-MM-dd") for date in column(done.layer(), "date")} == {"2026-06-24"}
+    assert all(0 < value < 1 for value in column(done.layer(), "ndvi_mean"))
+
+
+@pytest.mark.parametrize("name", ["plotindices", "trainmodel", "scoreplots"])
+@pytest.mark.parametrize("to_file", [False, True])
+def test_plots_arrive_coloured(name, to_file, files, plots, tmp_path):
+    output = loaded(tmp_path / "out.gpkg" if to_file else TEMPORARY)
+    processing.runAndLoadResults(f"plotscore:{name}", {**parameters_for(name, files, plots), "OUTPUT": output})
+    (layer,) = set(QgsProject.instance().mapLayers().values()) - {plots}
+    drawn = [colour for colour in fills(layer) if colour]
+    assert len(drawn) == 48 and len(set(drawn)) >= 4
+
+
+def test_the_index_raster_arrives_coloured(files):
+    processing.runAndLoadResults("plotscore:indexraster", {"FLIGHTS": files["flights"], "OUTPUT": loaded()})
+    (layer,) = QgsProject.instance().mapLayers().values()
+    renderer = layer.renderer()
+    assert (
+        renderer.type() == "singlebandpseudocolor"
+        and 0 < renderer.classificationMin() < renderer.classificationMax() < 1
+    )
+
+
+def test_plot_images_open_in_place(files, plots):
+    folder = run("extractplots", **parameters_for("extractplots", files, plots)).results["FOLDER"]
+    plot = next(plots.getFeatures())
+    image = QgsRasterLayer(str(Path(folder, "2026-06-24", f"plot_{plot['plot_id']}.tif")))
+    assert image.crs() == plots.crs() and image.extent().center().distance(plot.geometry().centroid().asPoint()) < 0.06
+
+
+def test_steps_chain_in_the_modeller_with_temporary_outputs():
+    source, model = QgsProcessingModelChildParameterSource, QgsProcessingModelAlgorithm()
+
+    def step(name, **values):
+        child = QgsProcessingModelChildAlgorithm(f"plotscore:{name}")
+        child.setChildId(name)
+        for key, value in values.items():
+            child.addParameterSources(
+                key, [source.fromChildOutput(*value) if isinstance(value, tuple) else source.fromStaticValue(value)]
+            )
+        if name == "scoreplots":
+            output = QgsProcessingModelOutput("scores")
+            output.setChildId(name)
+            output.setChildOutputName("OUTPUT")
+            child.setModelOutputs({"scores": output})
+        model.addChildAlgorithm(child)
+
+    trial = {"PLOTS": ("demotrial", "PLOTS"), "FLIGHTS": ("catalogflights", "OUTPUT")}
+    step("demotrial", SIZE="tiny")
+    step("catalogflights", FOLDER=("demotrial", "FOLDER"))
+    step("trainmodel", **trial, TARGET="rust", GROUP="genotype", ARCHITECTURE="Baseline")
+    step("scoreplots", **trial, MODEL=("trainmodel", "MODEL"))
+    model.updateDestinationParameters()
+    (destination,) = model.destinationParameterDefinitions()
+    processing.runAndLoadResults(model, {destination.name(): loaded()})
+    (layer,) = QgsProject.instance().mapLayers().values()
+    assert len(set(fills(layer))) >= 4
