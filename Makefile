@@ -19,8 +19,8 @@ lint: $(ENV)
 zip:
 	$(PYTHON) .make/package.py dist/plotscore.zip
 
-bench: $(ENV)
-	PYTHONPATH=.conda/dev $(RUN) python benchmarks/run.py build/bench
+bench: $(ENV) zip
+	$(RUN) python benchmarks/run.py build/bench
 
 env: $(ENV)
 

@@ -41,9 +41,9 @@ def main(iface: QgisInterface, folder: Path) -> None:
     iface.mainWindow().findChild(QDockWidget, "Browser").hide()
     plugins["plotscore"].action.trigger()
     dock = plugins["plotscore"].dock
-    dock.model.choose(model)
+    dock.scoring.model.choose(model)
     dock.trial.plots.setLayer(project.mapLayersByName("Demo plots (simulated)")[0])
-    dock.score_button.click()
+    dock.scoring.score_button.click()
     while dock.runner.is_busy:
         QTest.qWait(50)
     (scores,) = project.mapLayersByName("rust scores")

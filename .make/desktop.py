@@ -32,7 +32,7 @@ NewsFeed\httpsfeedqgisorg\disabled=true
 automatically-check-for-updates=false
 """
 _SCREEN = (1500, 940)
-_LONGEST = 900  # seconds
+_LONGEST = 3600  # seconds
 
 
 def launch(archive: Path, script: Path, folder: Path) -> int:

@@ -37,7 +37,7 @@ def main() -> None:
             _run(python, "-c", _INSTALL_WITH_RATTLER, PREFIX, *from_conda)
     _run(PREFIX / "bin" / "python", "-m", "pip", "install", "--quiet", "--root-user-action=ignore", *from_pip)
 
-    # Tests, benchmarks and mypy find the checkout here as `plotscore`, whatever its folder is called.
+    # The tests and mypy find the checkout here as `plotscore`, whatever its folder is called.
     (PREFIX / "dev").mkdir()
     (PREFIX / "dev" / "plotscore").symlink_to("../..")
 

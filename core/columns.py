@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 
 FLAG = "flag"
 DATE = "date"
+# A reviewer's decision on a plot. Excluded plots stay out of training and analysis.
+REVIEW, ACCEPTED, EXCLUDED = "review", "accepted", "excluded"
+CONCERN = "concern"
 _SEPARATOR = "; "
 
 

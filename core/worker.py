@@ -62,7 +62,7 @@ def serve() -> None:
 def _run(name: str, arguments: dict[str, Any], feedback: Feedback) -> dict[str, Any]:
     job = getattr(importlib.import_module(f".jobs.{name}", __package__), name)
     types = get_type_hints(job)
-    decoded = {key: _plots(value) if key == "plots" else decode(types[key], value) for key, value in arguments.items()}
+    decoded = {key: _decode(types[key], value) for key, value in arguments.items()}
     result = job(**decoded, feedback=feedback)
     return {field.name: _encode(field.name, getattr(result, field.name)) for field in dataclasses.fields(result)}
 
@@ -78,7 +78,12 @@ def _explain(error: Exception) -> str:
     return f"PlotScore met a fault of its own. Please report it with this text:\n{traceback.format_exc()}"
 
 
-def _plots(sent: dict[str, Any]) -> GeoDataFrame:
+def _decode(kind: Any, value: Any) -> Any:
+    # By name, so that jobs without layers need not import geopandas.
+    return _layer(value) if getattr(kind, "__name__", "") == "GeoDataFrame" else decode(kind, value)
+
+
+def _layer(sent: dict[str, Any]) -> GeoDataFrame:
     import shapely
     from geopandas import GeoDataFrame, GeoSeries
 
@@ -93,6 +98,8 @@ def _encode(name: str, value: Any) -> Any:
 
 
 def _column(column: pd.Series) -> dict[str, Any]:
+    if column.dtype.name == "geometry":
+        return {"name": column.name, "kind": "geometry", "values": [shape and shape.wkb_hex for shape in column]}
     kind = {"f": "number", "i": "integer", "M": "date"}.get(column.dtype.kind, "text")
     values = column.dt.strftime("%Y-%m-%d") if kind == "date" else column
     return {"name": column.name, "kind": kind, "values": values.astype(object).where(column.notna(), None).tolist()}

@@ -65,7 +65,8 @@ def test_qgis_loads_only_the_standard_library_and_keeps_to_python_39():
 
 def test_jobs_import_no_torch_until_trinet_is_used(tiny_models):
     jobs = ", ".join(f"core.jobs.{path.stem}" for path in (ROOT / "core/jobs").glob("[a-z]*.py"))
-    code = f"import sys, pathlib, {jobs}; core.models.model.Model.load(pathlib.Path(sys.argv[1])); print('torch' in sys.modules)"
+    load = "core.models.model.Model.load(pathlib.Path(sys.argv[1]))"
+    code = f"import sys, pathlib, {jobs}; {load}; print('torch' in sys.modules)"
     for architecture, expected in (("Baseline", "False"), ("TriNet", "True")):
         answer = subprocess.check_output([sys.executable, "-c", code, tiny_models[architecture]], cwd=ROOT, text=True)
         assert answer.strip() == expected

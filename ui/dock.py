@@ -1,125 +1,41 @@
-"""The PlotScore dock: from a weights file to coloured plots."""
+"""The PlotScore dock: the chosen trial, a page for each kind of work on it, and the progress of that work."""
 
 from __future__ import annotations
 
-import tempfile
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
-
-import processing
-from qgis.core import QgsMapLayer, QgsProcessing, QgsProcessingOutputLayerDefinition, QgsProcessingUtils, QgsProject
 from qgis.gui import QgisInterface, QgsDockWidget, QgsScrollArea
-from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QFrame, QPushButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QFrame, QTabWidget, QVBoxLayout, QWidget
 
-from ..processing_provider.algorithms.score_plots import SCORED_COUNT
-from ..processing_provider.algorithms.train_model import ARCHITECTURE, GROUP, TARGET
-from ..processing_provider.parameters import FLIGHTS, FOLDER, MODEL, OUTPUT, PLOTS
-from ..processing_provider.styles import COLUMN_PROPERTY, MODEL_PROPERTY
-from .colour_panel import ColourPanel
-from .model_panel import ModelPanel
-from .runner import Finished, Runner
+from .runner import Runner
+from .score_page import ScorePage
 from .trial_panel import TrialPanel
+
+_WIDTH = 56  # characters
 
 
 class PlotScoreDock(QgsDockWidget):
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__("PlotScore", iface.mainWindow())
         self.setObjectName("PlotScoreDock")
-        self._iface = iface
-        self.demo_button = QPushButton("New here? Open the demo trial")
-        self.model, self.trial, self.colours, self.runner = ModelPanel(), TrialPanel(), ColourPanel(), Runner()
-        self.score_button = QPushButton("Score")
-        self.score_button.setStyleSheet("font-weight: bold; padding: 5px")
+        self.trial, self.runner, self.tabs = TrialPanel(), Runner(), QTabWidget()
+        self.scoring = ScorePage(iface, self.trial, self.runner)
+        for page in (self.scoring,):
+            self.tabs.addTab(_scrolling(page), page.TITLE)
+        self.tabs.setTabBarAutoHide(True)
 
-        page, scroller = QWidget(), QgsScrollArea()
-        layout = QVBoxLayout(page)
-        for widget in (self.demo_button, self.model, self.trial, self.score_button, self.runner, self.colours):
-            layout.addWidget(widget)
-        layout.addStretch()
-        scroller.setWidget(page)
-        scroller.setWidgetResizable(True)
-        scroller.setVerticalOnly(True)
-        scroller.setFrameShape(QFrame.Shape.NoFrame)
-        scroller.setMinimumWidth(self.fontMetrics().averageCharWidth() * 52)
-        self.setWidget(scroller)
+        content = QWidget()
+        content.setMinimumWidth(self.fontMetrics().averageCharWidth() * _WIDTH)
+        layout = QVBoxLayout(content)
+        layout.setContentsMargins(4, 4, 4, 4)
+        layout.addWidget(self.trial)
+        layout.addWidget(self.tabs, stretch=1)
+        layout.addWidget(self.runner)
+        self.setWidget(content)
 
-        self.demo_button.clicked.connect(self._open_demo)
-        self.score_button.clicked.connect(self._score)
-        self.model.train_button.clicked.connect(lambda: self._open_dialog("trainmodel", self.trial.parameters()))
-        self.trial.catalog_action.triggered.connect(lambda: self._open_dialog("catalogflights", {}))
-        for signal in (self.model.changed, self.trial.changed, self.runner.busyChanged):
-            signal.connect(self._update_buttons)
-        self._dialogs: list[QWidget] = []
-        self._new_layers: list[str] = []
-        self._after_loading = QTimer(self, singleShot=True, timeout=self._show_new_results)
-        QgsProject.instance().layersAdded.connect(self._notice_layers)
-        self._update_buttons()
 
-    def _update_buttons(self) -> None:
-        ready = self.model.card is not None and self.trial.is_complete
-        self.score_button.setEnabled(ready and not self.runner.is_busy)
-        self.score_button.setToolTip("" if ready else "Choose a model, plots and flights first")
-        self.demo_button.setVisible(self.model.card is None)
-        self.demo_button.setEnabled(not self.runner.is_busy)
-
-    def _score(self) -> None:
-        assert self.model.card is not None
-        output = QgsProcessingOutputLayerDefinition(QgsProcessing.TEMPORARY_OUTPUT, QgsProject.instance())
-        output.destinationName = f"{self.model.card.target} scores"
-        parameters = {**self.trial.parameters(), MODEL: self.model.file.filePath(), OUTPUT: output}
-        self.runner.start("scoreplots", parameters, "Scoring…", self._scored)
-
-    def _scored(self, finished: Finished) -> str:
-        (layer,) = finished.layers
-        self.colours.show_result(layer)
-        return (
-            f"Scored {finished.results[SCORED_COUNT]} of {layer.featureCount()} plots. "
-            "To keep the new layer, right-click it and choose Make Permanent."
-        )
-
-    def _open_dialog(self, algorithm: str, parameters: dict[str, Any]) -> None:
-        dialog = processing.createAlgorithmDialog(f"plotscore:{algorithm}", parameters)
-        self._dialogs.append(dialog)  # or Python would close it at once
-        dialog.show()
-
-    def _notice_layers(self, layers: Sequence[QgsMapLayer]) -> None:
-        # The toolbox styles a result only after adding it.
-        self._new_layers += [layer.id() for layer in layers]
-        self._after_loading.start()
-
-    def _show_new_results(self) -> None:
-        """Follow results from the toolbox too: show their colours, and take up a model that was just trained."""
-        layers, self._new_layers = map(QgsProject.instance().mapLayer, self._new_layers), []
-        for layer in layers:
-            if layer is not None and layer.customProperty(COLUMN_PROPERTY):
-                self.colours.show_result(layer)
-                if Path(model := layer.customProperty(MODEL_PROPERTY, "")).is_file():
-                    self.model.choose(model)
-
-    def _open_demo(self) -> None:
-        folder = tempfile.mkdtemp(prefix="plotscore-demo-", dir=QgsProcessingUtils.tempFolder())
-        self.runner.start("demotrial", {FOLDER: folder}, "Simulating a wheat trial…", self._train_demo_model)
-
-    def _train_demo_model(self, finished: Finished) -> str:
-        flights, _picture, plots = finished.layers
-        self.trial.plots.setLayer(plots)
-        self.trial.selected_only.setChecked(False)
-        self.trial.flights.setLayer(flights)
-        self._iface.setActiveLayer(plots)
-        self._iface.zoomToActiveLayer()
-        parameters = {
-            **{name: finished.results[name] for name in (PLOTS, FLIGHTS)},
-            TARGET: "rust",
-            GROUP: "genotype",
-            ARCHITECTURE: "Baseline",
-            MODEL: str(Path(finished.results[FOLDER], "rust.safetensors")),
-            OUTPUT: QgsProcessing.TEMPORARY_OUTPUT,
-        }
-        self.runner.start("trainmodel", parameters, "Training a quick model of rust…", self._offer_demo_model)
-        return ""
-
-    def _offer_demo_model(self, finished: Finished) -> str:
-        self.model.choose(finished.results[MODEL])
-        return "The simulated trial and a model of its rust are ready. Press Score."
+def _scrolling(page: QWidget) -> QgsScrollArea:
+    scroller = QgsScrollArea()
+    scroller.setWidget(page)
+    scroller.setWidgetResizable(True)
+    scroller.setVerticalOnly(True)
+    scroller.setFrameShape(QFrame.Shape.NoFrame)
+    return scroller

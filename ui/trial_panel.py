@@ -20,22 +20,22 @@ from qgis.PyQt.QtWidgets import (
     QCheckBox,
     QFileDialog,
     QFormLayout,
-    QGroupBox,
     QHBoxLayout,
     QLineEdit,
     QMenu,
     QToolButton,
+    QWidget,
 )
 
 from ..processing_provider.parameters import BANDS, FLIGHTS, PLOTS, RASTERS
-from .widgets import layer_box
+from .widgets import layer_box, open_algorithm_dialog
 
 
-class TrialPanel(QGroupBox):
+class TrialPanel(QWidget):
     changed = pyqtSignal()
 
     def __init__(self) -> None:
-        super().__init__("Trial")
+        super().__init__()
         self.plots = layer_box(Qgis.LayerFilter.PolygonLayer)
         self.selected_only = QCheckBox("Selected plots only")
         self.flights: QgsMapLayerComboBox = layer_box(Qgis.LayerFilter.NoGeometry | Qgis.LayerFilter.RasterLayer)
@@ -43,13 +43,15 @@ class TrialPanel(QGroupBox):
         self.bands = QLineEdit(placeholderText="Band order, if unnamed: blue,green,red,…")
         more = QToolButton(text="Add", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         menu = QMenu(more)
-        self.catalog_action = menu.addAction("Catalogue a folder of flights…")
+        catalog = menu.addAction("Catalogue a folder of flights…")
+        catalog.triggered.connect(lambda: open_algorithm_dialog("catalogflights", {}))
         menu.addAction("Open a flights table…").triggered.connect(self._open_table)
         more.setMenu(menu)
 
         row, form = QHBoxLayout(), QFormLayout(self)
         row.addWidget(self.flights, stretch=1)
         row.addWidget(more)
+        form.setContentsMargins(4, 0, 4, 0)
         form.addRow("Plots", self.plots)
         form.addRow("", self.selected_only)
         form.addRow("Flights", row)

@@ -27,7 +27,7 @@ class DemoTrial(Algorithm):
     changes, plots are sown slightly off, and two scorers disagree. Some plots have no rust score.
 
     <b>Size</b>: tiny has 48 plots and small has 256; both take seconds. Medium has 520. Paper has 1,064 plots on
-    seven flights at 2.5 cm, takes some minutes, and fills about 3 GB.
+    seven flights at 2.5 cm, takes a minute or two, and fills 2.3 GB.
 
     The true value of every trait is in truth.gpkg, so you can see how near a result comes.
     """

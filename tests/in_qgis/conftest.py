@@ -30,6 +30,6 @@ def plots(files):
 def dock():
     plugins["plotscore"].action.trigger()
     dock = plugins["plotscore"].dock
-    dock.model.choose("")
+    dock.scoring.model.choose("")
     dock.trial.selected_only.setChecked(False)
     return dock

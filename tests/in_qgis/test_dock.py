@@ -13,22 +13,22 @@ GREY = "#d9d9d9"
 
 
 def press_score(dock):
-    click(dock.score_button)
-    assert dock.runner.is_busy and not dock.score_button.isEnabled()
+    click(dock.scoring.score_button)
+    assert dock.runner.is_busy and not dock.scoring.score_button.isEnabled()
     wait_until(lambda: not dock.runner.is_busy)
-    return dock.colours.layer.currentLayer()
+    return dock.scoring.colours.layer.currentLayer()
 
 
 def choose_trial(dock, files, plots):
     QgsProject.instance().addMapLayer(QgsVectorLayer(files["flights"], "flights"))
-    type_into(dock.model.file.lineEdit(), files["TriNet"])
+    type_into(dock.scoring.model.file.lineEdit(), files["TriNet"])
     pick(dock.trial.plots, plots.name())
 
 
 def test_from_a_weights_file_to_coloured_plots(dock, files, plots):
-    assert not dock.score_button.isEnabled()
+    assert not dock.scoring.score_button.isEnabled()
     choose_trial(dock, files, plots)
-    summary = dock.model.summary.text()
+    summary = dock.scoring.model.summary.text()
     assert all(
         fact in summary for fact in ("rust, from 1 to", "TriNet", "red edge and NIR", "24 Jun", "R² ", "genotype")
     )
@@ -40,11 +40,11 @@ def test_from_a_weights_file_to_coloured_plots(dock, files, plots):
     assert next(ticks) > 20, "QGIS was frozen"
 
     scores = column(layer, "score")
-    assert layer.name() == "rust scores" and dock.model.card.highest == 9
+    assert layer.name() == "rust scores" and dock.scoring.model.card.highest == 9
     expected = [GREY if score is None else VIRIDIS[int(score + 0.5) - 1] for score in scores]
     assert fills(layer) == expected and len(set(expected)) >= 4
     assert [seen if wanted != GREY else GREY for seen, wanted in zip(colours_on_screen(layer), expected)] == expected
-    bars = {colour.name() if colour else GREY: plots for _, plots, colour in dock.colours.histogram.rows}
+    bars = {colour.name() if colour else GREY: plots for _, plots, colour in dock.scoring.colours.histogram.rows}
     assert Counter(bars) == Counter(expected)
 
 
@@ -58,31 +58,33 @@ def test_selected_plots_keep_the_traits_scale_and_unscored_ones_stand_out(dock, 
     layer = press_score(dock)
     plots.rollBack()
     assert dict(zip(column(layer, "fid"), fills(layer))) == {1: GREY, 2: everything[1], 3: everything[2]}
-    assert dock.colours.histogram.rows[-1][:2] == ("no value", 1) and "Scored 2 of 3" in dock.runner.message.text()
+    assert (
+        dock.scoring.colours.histogram.rows[-1][:2] == ("no value", 1) and "Scored 2 of 3" in dock.runner.message.text()
+    )
 
 
 def test_any_numeric_column_and_date(dock, files, plots):
     before = plots.renderer().type()
-    pick(dock.colours.layer, "plots")
+    pick(dock.scoring.colours.layer, "plots")
     assert plots.renderer().type() == before
-    pick(dock.colours.column, "yield")
+    pick(dock.scoring.colours.column, "yield")
     ranked = sorted((value, colour) for value, colour in zip(column(plots, "yield"), fills(plots)) if value)
     assert (ranked[0][1], ranked[-1][1]) == (VIRIDIS[0], VIRIDIS[-1])
 
     processing.runAndLoadResults(
         "plotscore:plotindices", {"PLOTS": plots, "FLIGHTS": files["flights"], "OUTPUT": loaded()}
     )
-    wait_until(lambda: dock.colours.column.currentField() == "ndvi_mean", 5)
-    layer = dock.colours.layer.currentLayer()
-    pick(dock.colours.date, "2026-04-24")
+    wait_until(lambda: dock.scoring.colours.column.currentField() == "ndvi_mean", 5)
+    layer = dock.scoring.colours.layer.currentLayer()
+    pick(dock.scoring.colours.date, "2026-04-24")
     drawn = [date.toString("yyyy-MM-dd") for date, colour in zip(column(layer, "date"), fills(layer)) if colour]
     assert drawn == ["2026-04-24"] * 48
 
 
 def test_refusals_and_bad_files_are_shown_in_the_dock(dock, files, plots):
-    type_into(dock.model.file.lineEdit(), __file__)
-    assert "not a PlotScore model" in dock.model.summary.text()
-    type_into(dock.model.file.lineEdit(), files["Baseline"])
+    type_into(dock.scoring.model.file.lineEdit(), __file__)
+    assert "not a PlotScore model" in dock.scoring.model.summary.text()
+    type_into(dock.scoring.model.file.lineEdit(), files["Baseline"])
     QgsProject.instance().addMapLayer(QgsRasterLayer(files["picture"], "one flight"))
     press_score(dock)
     assert dock.runner.message.text().startswith("The model relies on flights within")
@@ -91,14 +93,14 @@ def test_refusals_and_bad_files_are_shown_in_the_dock(dock, files, plots):
 
 def test_cancel(dock, files, plots):
     choose_trial(dock, files, plots)
-    click(dock.score_button)
+    click(dock.scoring.score_button)
     click(dock.runner.cancel_button)
     wait_until(lambda: not dock.runner.is_busy)
     assert dock.runner.message.text() == "Cancelled." and len(QgsProject.instance().mapLayers()) == 2
 
 
 def test_a_first_time_user_gets_the_demo(dock):
-    click(dock.demo_button)
+    click(dock.scoring.demo_button)
     wait_until(lambda: not dock.runner.is_busy)
     assert "Press Score" in dock.runner.message.text()
     assert set(fills(press_score(dock))) >= set(VIRIDIS[1:-1])
@@ -106,7 +108,7 @@ def test_a_first_time_user_gets_the_demo(dock):
 
 def test_train_opens_with_the_trial_filled_in(dock, files, plots):
     choose_trial(dock, files, plots)
-    click(dock.model.train_button)
+    click(dock.scoring.model.train_button)
     (dialog,) = [one for one in QApplication.topLevelWidgets() if one.isVisible() and hasattr(one, "algorithm")]
     wrappers = dialog.mainWidget().wrappers
     assert wrappers["PLOTS"].parameterValue() == plots.id() and wrappers["FLIGHTS"].parameterValue().startswith(

@@ -13,7 +13,7 @@ def test_it_runs_from_the_installed_zip():
 
 
 def test_it_unloads_cleanly_even_while_busy_and_loads_again(dock, files):
-    click(dock.demo_button)
+    click(dock.scoring.demo_button)
     QTest.qWait(300)
     assert utils.unloadPlugin("plotscore")
     QTest.qWait(300)

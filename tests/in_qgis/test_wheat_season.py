@@ -26,10 +26,10 @@ def test_from_the_folder_to_coloured_plots(dock, files, tmp_path):
     assert done.results["R2"] >= 0.70
     assert sorted(column(done.layer(), "source")) == ["held-out"] * 217 + ["predicted"] * 3
 
-    type_into(dock.model.file.lineEdit(), model)
-    click(dock.score_button)
+    type_into(dock.scoring.model.file.lineEdit(), model)
+    click(dock.scoring.score_button)
     wait_until(lambda: not dock.runner.is_busy)
-    layer = dock.colours.layer.currentLayer()
+    layer = dock.scoring.colours.layer.currentLayer()
     assert None not in column(layer, "score")
     assert colours_on_screen(layer) == fills(layer) and len(set(fills(layer))) >= 5
     iface.mainWindow().grab().save(str(tmp_path / "map.png"))

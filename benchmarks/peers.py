@@ -1,0 +1,40 @@
+"""The same work done with other tools. Run as `peers.py NAME PLOTS RASTER OUTPUT`, so that start-up counts too."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+
+def exactextract_statistics(plots: str, raster: str, output: str) -> None:
+    import geopandas
+    from exactextract import exact_extract
+
+    exact_extract(raster, geopandas.read_file(plots), ["mean", "stdev", "median"], output="pandas").to_csv(output)
+
+
+def rasterio_plot_images(plots: str, raster: str, output: str) -> None:
+    import geopandas
+    import numpy as np
+    import rasterio
+    from rasterio.warp import Resampling, reproject
+
+    Path(output).mkdir(exist_ok=True)
+    with rasterio.open(raster) as source:
+        for number, shape in enumerate(geopandas.read_file(plots).geometry):
+            origin, across, _, along = np.array(shape.exterior.coords)[:4]
+            length, width = (round(np.hypot(*(corner - origin)) / source.res[0]) for corner in (along, across))
+            steps = np.column_stack([(along - origin) / length, (across - origin) / width, origin])
+            profile = {
+                "count": source.count,
+                "dtype": "float32",
+                "crs": source.crs,
+                "transform": rasterio.Affine(*steps.flat),
+            }
+            with rasterio.open(Path(output, f"{number}.tif"), "w", "GTiff", length, width, **profile) as image:
+                bands = source.indexes
+                reproject(rasterio.band(source, bands), rasterio.band(image, bands), resampling=Resampling.cubic)
+
+
+if __name__ == "__main__":
+    {"statistics": exactextract_statistics, "images": rasterio_plot_images}[sys.argv[1]](*sys.argv[2:])
