@@ -26,7 +26,7 @@ from .plot_source import PlotSource
 ICON = Path(__file__).parents[1] / "ui" / "icons" / "plotscore.svg"
 
 # Numbered, because the toolbox sorts by name and the groups should read as the order of the work.
-GROUPS = {"prepare": "1 Prepare", "measure": "2 Measure", "score": "3 Score"}
+GROUPS = {"prepare": "1 Prepare", "plots": "2 Lay out plots", "measure": "3 Measure", "score": "4 Score"}
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -46,6 +46,12 @@ class Algorithm(QgsProcessingAlgorithm):
     def outputs(self) -> list[QgsProcessingOutputDefinition]:
         """Results other than the destinations among the inputs."""
         return []
+
+    def read_layers(self, call: Call) -> None:
+        if self.parameterDefinition(PLOTS):
+            self.plots = PlotSource(call)
+        if self.parameterDefinition(RASTERS):
+            self.imagery = imagery_of(call)
 
     def perform(self, call: Call) -> dict[str, Any]:
         raise NotImplementedError
@@ -89,10 +95,7 @@ class Algorithm(QgsProcessingAlgorithm):
         """Read the layers here, on QGIS's own thread, where nothing else can change or draw them meanwhile."""
         call, self._problem = Call(self, parameters, context, feedback), ""
         try:
-            if self.parameterDefinition(PLOTS):
-                self.plots = PlotSource(call)
-            if self.parameterDefinition(RASTERS):
-                self.imagery = imagery_of(call)
+            self.read_layers(call)
         except PlotScoreError as error:
             self._problem = str(error)  # failing here would pass for a cancelled run
         return True

@@ -44,17 +44,17 @@ class Written:
 class PlotSource:
     """The plots of one run, read once, so that results meet the features that were measured."""
 
-    def __init__(self, call: Call) -> None:
-        source = call.source(PLOTS)
+    def __init__(self, call: Call, name: str = PLOTS) -> None:
+        source = call.source(name)
         limits.refuse_beyond(source.featureCount(), limits.PLOTS, "plots")
-        _refuse_overwriting_plots(call)
+        _refuse_overwriting(call, name)
         # QGIS's own check stops at the first invalid polygon; the worker repairs and flags it instead.
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
         self._features = {feature.id(): feature for feature in source.getFeatures(QgsFeatureRequest(), unchecked)}
-        self.fields, self._crs, self._geometry_type = source.fields(), source.sourceCrs(), source.wkbType()
+        self.fields, self.crs, self._geometry_type = source.fields(), source.sourceCrs(), source.wkbType()
 
     def for_worker(self, *columns: str) -> dict[str, Any]:
-        crs, features = self._crs, self._features.values()
+        crs, features = self.crs, self._features.values()
         for name in filter(None, columns):
             if self.fields.lookupField(name) < 0:
                 raise PlotScoreError(f"The plots have no column '{name}'.")
@@ -77,7 +77,7 @@ class PlotSource:
         kept = [number for number in range(len(self.fields)) if number != earlier_flag]
         fields = self._output_fields(call, kept, columns, table["keys"])
         sink, destination = call.algorithm.parameterAsSink(
-            call.parameters, OUTPUT, call.context, fields, self._geometry_type, self._crs
+            call.parameters, OUTPUT, call.context, fields, self._geometry_type, self.crs
         )
         if sink is None:
             raise PlotScoreError(call.algorithm.invalidSinkError(call.parameters, OUTPUT))
@@ -129,11 +129,11 @@ def _destination(call: Call) -> str:
     return str(call.algorithm.parameterAsString({OUTPUT: sink}, OUTPUT, call.context)) if sink else ""
 
 
-def _refuse_overwriting_plots(call: Call) -> None:
-    layer, destination = call.layer(PLOTS), _destination(call)
+def _refuse_overwriting(call: Call, name: str) -> None:
+    layer, destination = call.layer(name), _destination(call)
     path = file_of(layer) if layer is not None else None
     if path and destination and Path(destination).resolve() == path.resolve():
-        raise PlotScoreError(f"{path.name} holds the plots. Choose another name for the output.")
+        raise PlotScoreError(f"{path.name} holds the {name.lower()}. Choose another name for the output.")
 
 
 def _flat_wkb(geometry: QgsGeometry) -> str | None:

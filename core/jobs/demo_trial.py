@@ -16,7 +16,7 @@ _NOTE_TEXT = f"""A wheat trial simulated by PlotScore. Nothing in it was measure
 {trial.PLOTS:16}the plots as planned, with the field book's columns
 {trial.FLIGHTS:16}the flights table, for the files in {trial.IMAGERY}/
 {trial.FIELD_BOOK:16}rust (1-9), lodging (0-100), height (m), maturity (days after sowing), yield (t/ha)
-{trial.FIELD_MAP:16}plot ids as they lie in the field, with row 1 at the bottom
+{trial.FIELD_MAP:16}the plot ids, a line for each row of plots, starting with row 1
 {trial.TRUTH:16}the plots as they were sown, with the true value of each trait
 
 Treatment WD is kept dry and WW is watered. A storm strikes on {date_of(STORM)}.

@@ -41,7 +41,7 @@ def write_trial(folder: Path, scenario: Scenario, seed: int, feedback: Feedback 
     field_book = plots[_DESIGN].join(observe(plots, scenario, np.random.default_rng([seed, 1])))
     field_book.sort_values("plot_id").to_csv(folder / FIELD_BOOK, index=False)
     field_map = plots.pivot(index="row", columns="col", values="plot_id")
-    field_map[::-1].to_csv(folder / FIELD_MAP, index=False, header=False)
+    field_map.to_csv(folder / FIELD_MAP, index=False, header=False)
     planned = _rectangles(scenario, plots["across"], plots["along"])
     GeoDataFrame(field_book, geometry=planned, crs=CRS).to_file(folder / PLOTS)
     as_sown = _rectangles(scenario, plots["across"] + plots["across_error"], plots["along"] + plots["along_error"])
