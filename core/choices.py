@@ -9,6 +9,8 @@ DEFAULT_ARCHITECTURE = "TriNet"
 IMAGE_FORMATS = ("GeoTIFF", "PNG")
 DEFAULT_IMAGE_FORMAT = "GeoTIFF"
 
+FIRST_CORNERS = ("Where the outline starts", "North-west", "North-east", "South-east", "South-west")
+
 DEMO_SIZES = ("tiny", "small", "medium", "paper")
 DEFAULT_DEMO_SIZE = "small"
 

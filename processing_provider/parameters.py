@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
     QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
@@ -24,7 +25,7 @@ from ..core.imagery.indices import catalogue
 
 PLOTS, FLIGHTS, RASTERS, BANDS, SCALE, TRUST_BANDS = "PLOTS", "FLIGHTS", "RASTERS", "BANDS", "SCALE", "TRUST_BANDS"
 INDICES, FORMULAS, MARGIN, SEED, MODEL = "INDICES", "FORMULAS", "MARGIN", "SEED", "MODEL"
-FOLDER, OUTPUT = "FOLDER", "OUTPUT"
+DATE, FOLDER, OUTPUT = "DATE", "FOLDER", "OUTPUT"
 MODEL_FILTER = "PlotScore models (*.safetensors)"
 
 
@@ -83,6 +84,14 @@ def plots() -> Parameter:
 
 def plots_output(title: str) -> Parameter:
     return QgsProcessingParameterFeatureSink(OUTPUT, title, Qgis.ProcessingSourceType.VectorPolygon)
+
+
+def flights_output(title: str) -> Parameter:
+    return QgsProcessingParameterFileDestination(OUTPUT, title, "CSV files (*.csv)")
+
+
+def clear_flight() -> Parameter:
+    return date(DATE, "Date of the flight to use (if empty, the earliest clear one)")
 
 
 def imagery() -> list[Parameter]:

@@ -20,7 +20,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QMetaType, Qt
 
 from ..core import limits
-from ..core.columns import FLAG, join_flags, output_names
+from ..core.columns import FLAG, REVIEW, join_flags, output_names
 from ..core.errors import PlotScoreError
 from .call import Call, file_of, plain_value
 from .job_runner import Cancelled
@@ -53,6 +53,10 @@ class PlotSource:
         self._features = {feature.id(): feature for feature in source.getFeatures(QgsFeatureRequest(), unchecked)}
         self.fields, self.crs, self._geometry_type = source.fields(), source.sourceCrs(), source.wkbType()
 
+    @property
+    def review_column(self) -> str:
+        return REVIEW if self.fields.lookupField(REVIEW) >= 0 else ""
+
     def for_worker(self, *columns: str) -> dict[str, Any]:
         crs, features = self.crs, self._features.values()
         for name in filter(None, columns):
@@ -69,8 +73,9 @@ class PlotSource:
         }
 
     def write(self, call: Call, table: Mapping[str, Any]) -> Written:
-        """Write each row of the worker's table to OUTPUT, after its plot's own geometry and attributes."""
-        columns = table["columns"]
+        """Write each row of the worker's table to OUTPUT, after its plot's own attributes."""
+        columns = [column for column in table["columns"] if column["kind"] != "geometry"]
+        moved = next((column["values"] for column in table["columns"] if column["kind"] == "geometry"), None)
         earlier_flag = self.fields.lookupField(FLAG)
         if earlier_flag >= 0 and self.fields[earlier_flag].type() != QMetaType.Type.QString:
             earlier_flag = -1
@@ -88,7 +93,7 @@ class PlotSource:
             theirs = plot.attributes()
             flag = plain_value(theirs[earlier_flag]) if earlier_flag >= 0 else None
             feature = QgsFeature(fields)
-            feature.setGeometry(plot.geometry())
+            feature.setGeometry(_like(plot.geometry(), moved[row]) if moved and moved[row] else plot.geometry())
             feature.setAttributes([theirs[number] for number in kept] + [_cell(one, row, flag) for one in columns])
             if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
                 raise PlotScoreError(f"The result could not be written to {destination}: {sink.lastError()}")
@@ -143,6 +148,13 @@ def _flat_wkb(geometry: QgsGeometry) -> str | None:
     flat.dropZValue()
     flat.dropMValue()
     return bytes(flat.asWkb()).hex()
+
+
+def _like(original: QgsGeometry, wkb: str) -> QgsGeometry:
+    """The worker's flat geometry in the type of the original, and at its elevation."""
+    flat, first = QgsGeometry(), original.vertexAt(0)
+    flat.fromWkb(bytes.fromhex(wkb))
+    return max(flat.coerceToType(original.wkbType(), first.z(), first.m()), key=QgsGeometry.area)
 
 
 def _cell(column: Mapping[str, Any], row: int, earlier_flag: str | None) -> Any:

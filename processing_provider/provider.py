@@ -5,8 +5,12 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .algorithm import ICON
+from .algorithms.align_flights import AlignFlights
+from .algorithms.align_plots import AlignPlots
 from .algorithms.catalog_flights import CatalogFlights
+from .algorithms.check_plots import CheckPlots
 from .algorithms.demo_trial import DemoTrial
+from .algorithms.detect_plots import DetectPlots
 from .algorithms.extract_plots import ExtractPlots
 from .algorithms.index_raster import IndexRaster
 from .algorithms.plot_indices import PlotIndices
@@ -14,7 +18,19 @@ from .algorithms.score_plots import ScorePlots
 from .algorithms.train_model import TrainModel
 from .interpreter import SETTING, SETTING_TITLE
 
-ALGORITHMS = (DemoTrial, CatalogFlights, PlotIndices, IndexRaster, ExtractPlots, TrainModel, ScorePlots)
+ALGORITHMS = (
+    DemoTrial,
+    CatalogFlights,
+    DetectPlots,
+    AlignPlots,
+    AlignFlights,
+    CheckPlots,
+    PlotIndices,
+    IndexRaster,
+    ExtractPlots,
+    TrainModel,
+    ScorePlots,
+)
 
 
 class PlotScoreProvider(QgsProcessingProvider):

@@ -9,6 +9,7 @@ from plotscore.core.imagery.source import Imagery
 from plotscore.core.jobs.demo_trial import demo_trial
 from plotscore.core.jobs.train_model import train_model
 from support import ROOT
+from trials import simulate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -24,6 +25,12 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="session")
 def small(tmp_path_factory):
     return demo_trial(tmp_path_factory.mktemp("small"), "small")
+
+
+@pytest.fixture(scope="session")
+def awkward(tmp_path_factory):
+    """160 plots with sowing errors, weeds, and one plot in twenty empty."""
+    return simulate(tmp_path_factory.mktemp("awkward"))
 
 
 @pytest.fixture(scope="session")

@@ -67,6 +67,20 @@ def plots_of(*shapes, crs=CRS, **columns):
     return gpd.GeoDataFrame(columns, geometry=list(shapes), crs=crs)
 
 
+def real_trial(name):
+    """Plots, imagery, the step from plot to plot along the map's axes, and those axes' angle in degrees."""
+    folder = REAL_DATA / f"{name}-season"
+    if name == "soy":
+        return (
+            gpd.read_file(folder / "Labmert_test_grid.geojson"),
+            rasters(*folder.glob("*.tif")),
+            np.array([4.88, 1.52]),
+            -3.3,
+        )
+    imagery = rasters(*folder.glob("5band/*.tif"), bands="red,green,blue,rededge,nir")
+    return gpd.read_file(folder / "Shapefile"), imagery, np.array([1.6, 3.97]), 0.0
+
+
 def tilted_plots():
     return plots_of(*(shapely.affinity.rotate(box(30.3 + 45 * step, 40.7, 24, 90), 17) for step in range(4)))
 

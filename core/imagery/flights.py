@@ -65,6 +65,11 @@ def write_flights(files: Sequence[FlightFile], table: Path, folder: Path) -> Non
     write_table(table, rows, user_text=["trial"])
 
 
+def check_table_name(table: Path) -> None:
+    if table.suffix.lower() != ".csv":
+        raise PlotScoreError(f"The flights table is a CSV file, so its name must end in .csv, unlike {table.name}.")
+
+
 def parse_scale(text: str, bands: Sequence[str]) -> tuple[float, ...]:
     with _blaming("The scale"):
         scale = _parse_numbers(text, bands)

@@ -143,6 +143,15 @@ def assemble_flights(files: Sequence[FlightFile], trust_bands: bool, feedback: F
     return parallel_map(assemble, by_date, feedback)
 
 
+def flight_on(date: datetime.date, flights: Sequence[Flight]) -> Flight:
+    for flight in flights:
+        if flight.date == date:
+            return flight
+    raise PlotScoreError(
+        f"There is no flight on {date}. There are {listing(one.date or 'undated' for one in flights)}."
+    )
+
+
 def _finest(grids: Sequence[Grid]) -> Grid:
     return grids[0] if len(grids) == 1 else min(grids, key=lambda grid: round(grid.pixel_metres, 5))
 

@@ -59,14 +59,7 @@ class PlotImage:
         crs = self.frame.outline.crs
         grid = mosaic.grid.around(self.frame.corners, crs, padding=_BICUBIC_REACH)
         limits.refuse_beyond(grid.width * grid.height, limits.PLOT_PIXELS, "pixels in one plot")
-        corners = grid.to_pixels(self.frame.corners, crs)
-        source, size = mosaic.read(grid, bands), (self.length, self.width)
-        has_data = np.isfinite(source)
-        if has_data.all():
-            return smooth_warp(source, corners, *size)
-        # Weighting by the data's own mask keeps gaps from spreading, or from darkening their edges.
-        weight = smooth_warp(has_data.astype(np.float32), corners, *size)
-        return smooth_warp(np.where(has_data, source, 0), corners, *size) / np.where(weight > 0.5, weight, np.nan)
+        return smooth_warp(mosaic.read(grid, bands), grid.to_pixels(self.frame.corners, crs), self.length, self.width)
 
     def _inside(self) -> np.ndarray:
         frame = self.frame

@@ -32,7 +32,14 @@ def warp(bands: np.ndarray, corners: np.ndarray, width: int, height: int, interp
 
 
 def smooth_warp(bands: np.ndarray, corners: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Bicubic, and free of aliasing where it shrinks."""
+    """Bicubic, free of aliasing where it shrinks, and NaN only where the source mostly is."""
+    has_data = np.isfinite(bands)
+    if not has_data.all():
+        # Weighting by the data's own mask keeps gaps from spreading, or from darkening their edges.
+        weight = smooth_warp(has_data.astype(np.float32), corners, width, height)
+        return smooth_warp(np.where(has_data, bands, 0), corners, width, height) / np.where(
+            weight > 0.5, weight, np.nan
+        )
     shrinking = np.hypot(*(corners[[1, 3]] - corners[0]).T) / (width, height)
     steps = [math.ceil(factor) if factor > _SMOOTH_BEYOND else 1 for factor in shrinking]
     fine = warp(bands, corners, width * steps[0], height * steps[1], cv2.INTER_CUBIC)

@@ -10,7 +10,7 @@ from ..feedback import LOG, Feedback
 from ..files import refuse_overwriting, staged_file
 from ..imagery.bands import MEASURED, describe
 from ..imagery.catalog import catalog, find_rasters
-from ..imagery.flights import FlightFile, write_flights
+from ..imagery.flights import FlightFile, check_table_name, write_flights
 from ..imagery.raster import Raster
 from ..imagery.reader import Flight, assemble_flights
 
@@ -34,8 +34,7 @@ def catalog_flights(
     """Write a flights table for the orthomosaics and DSMs in `folder`, or for `rasters`."""
     if bool(folder) == bool(rasters):
         raise PlotScoreError("Give either a folder (FOLDER) or raster layers (RASTERS), one of the two.")
-    if output.suffix.lower() != ".csv":
-        raise PlotScoreError(f"The flights table is a CSV file, so its name must end in .csv, unlike {output.name}.")
+    check_table_name(output)
     paths = find_rasters(folder) if folder else rasters
     refuse_overwriting(output, paths)
     files = catalog(paths, bands, scale, feedback.part(0, 0.5), from_folder=bool(folder))

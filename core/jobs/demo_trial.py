@@ -13,11 +13,12 @@ from ..simulation.scenario import RUST_SCORED, SIZES, STORM, date_of
 _NOTE = "simulated_trial.txt"
 _NOTE_TEXT = f"""A wheat trial simulated by PlotScore. Nothing in it was measured.
 
-{trial.PLOTS:16}the plots as planned, with the field book's columns
-{trial.FLIGHTS:16}the flights table, for the files in {trial.IMAGERY}/
-{trial.FIELD_BOOK:16}rust (1-9), lodging (0-100), height (m), maturity (days after sowing), yield (t/ha)
-{trial.FIELD_MAP:16}the plot ids, a line for each row of plots, starting with row 1
-{trial.TRUTH:16}the plots as they were sown, with the true value of each trait
+{trial.PLOTS:18}the plots as planned, with the field book's columns
+{trial.FLIGHTS:18}the flights table, for the files in {trial.IMAGERY}/
+{trial.FIELD_BOOK:18}rust (1-9), lodging (0-100), height (m), maturity (days after sowing), yield (t/ha)
+{trial.FIELD_MAP:18}the plot ids, a line for each row of plots, starting with row 1
+{trial.TRUTH:18}the plots as they were sown, with the true value of each trait
+{trial.TRUE_OFFSETS:18}the metres by which each flight must move to lie on the truth
 
 Treatment WD is kept dry and WW is watered. A storm strikes on {date_of(STORM)}.
 """

@@ -9,13 +9,13 @@ import numpy as np
 from rasterio.io import DatasetWriter
 
 from .. import limits
-from ..errors import PlotScoreError, listing
+from ..errors import PlotScoreError
 from ..feedback import LOG, Feedback
 from ..files import refuse_overwriting, staged_file
 from ..imagery.bands import measured
 from ..imagery.grid import Grid
 from ..imagery.indices import Index
-from ..imagery.reader import Flight, open_flights
+from ..imagery.reader import Flight, flight_on, open_flights
 from ..imagery.recognise import RESULT_TAG
 from ..imagery.source import Imagery
 from ..imagery.suitability import indices_for
@@ -43,10 +43,7 @@ def index_raster(
         raise PlotScoreError(f"The index raster is a GeoTIFF, so its name must end in .tif, unlike {output.name}.")
     flights = open_flights(imagery, feedback.part(0, 0.05))
     refuse_overwriting(output, (raster.file.path for flight in flights for raster in flight.rasters))
-    if date and not any(flight.date == date for flight in flights):
-        dates = listing(flight.date or "no date" for flight in flights)
-        raise PlotScoreError(f"There is no flight on {date}. The flights have {dates}.")
-    flights = [flight for flight in flights if date in (None, flight.date)]
+    flights = [flight_on(date, flights)] if date else flights
     chosen = indices_for(flights, indices, formulas, feedback)
     work = [(flight, fit) for flight in flights if (fit := [index for index in chosen if index.fits(flight.bands)])]
     names = [f"{index.name} {flight.date or ''}".strip() for flight, fit in work for index in fit]

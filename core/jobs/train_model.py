@@ -21,7 +21,7 @@ from ..models.predictor import Lesson
 from ..models.report import training_report
 from ..models.training import Trait, train
 from ..models.validation import FOLDS, field_blocks, number_groups
-from ..plots.attributes import texts, visual_scores
+from ..plots.attributes import excluded, texts, visual_scores
 from ..plots.outlines import Outline, centres_of, plot_outlines
 from .score_plots import report_scores
 
@@ -65,7 +65,11 @@ def train_model(
     if model.suffix.lower() != ".safetensors" or (report and report.suffix.lower() not in (".html", ".htm")):
         raise PlotScoreError("The model file's name must end in .safetensors, and the report's in .html.")
     outlines = plot_outlines(plots, margin)
-    scores = visual_scores(plots, target)
+    left_out = excluded(plots)
+    if left_out.any():
+        feedback.info(f"Plots left out of training because they were excluded in review: {left_out.sum()}.")
+    scores = np.full(len(plots), np.nan)
+    scores[~left_out] = visual_scores(plots[~left_out], target)
     scored = np.flatnonzero(np.isfinite(scores) & [outline.shape is not None for outline in outlines])
     groups, held_out = _groups(plots, outlines, scored, group, unreplicated, feedback)
     _check_enough(target, scores[scored], groups)

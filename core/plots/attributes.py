@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..columns import find_id_field
+from ..columns import EXCLUDED, REVIEW, find_id_field
 from ..errors import PlotScoreError, listing
 from ..tables import is_missing, parse_number
 
@@ -35,6 +35,14 @@ def plot_labels(plots: GeoDataFrame, field: str = "") -> list[str]:
     field = field or find_id_field(plots.columns)
     labels = texts(plots, field) if field else [""] * len(plots)
     return [label or str(key) for label, key in zip(labels, plots.index, strict=True)]
+
+
+def excluded(plots: GeoDataFrame) -> np.ndarray:
+    """Which plots were excluded in review."""
+    has_decisions = any(name.lower() == REVIEW for name in plots.columns)
+    return np.array(
+        [text.lower() == EXCLUDED for text in texts(plots, REVIEW)] if has_decisions else [False] * len(plots)
+    )
 
 
 def visual_scores(plots: GeoDataFrame, field: str) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_low
 
 import numpy as np
 import shapely
@@ -28,6 +29,11 @@ class Frame:
     width: float
 
     @property
+    def symmetry(self) -> int:
+        """In how many positions of a full turn the plot looks the same."""
+        return 4 if self.length < self.width * _SQUARE_BELOW else 2
+
+    @property
     def is_filled(self) -> bool:
         """Whether the plot is the whole quadrilateral, and not a circle or an L inside it."""
         assert self.outline.shape is not None
@@ -42,14 +48,13 @@ def plot_frame(outline: Outline, direction: float | None = None) -> Frame:
     turns = [_sized(outline, np.roll(corners, turn, axis=0), origin) for turn in range(4)]
     lying = [frame for frame in turns if frame.length * _SQUARE_BELOW > frame.width]
     wanted = common_direction(lying[:1]) if direction is None else direction
-    return max(lying, key=lambda frame: math.cos(_direction(frame) - wanted))
+    return max(lying, key=lambda frame: math.cos(direction_of(frame) - wanted))
 
 
 def common_direction(frames: Sequence[Frame]) -> float:
     """The direction along which most of these plots lie."""
-    squares = sum(frame.length < frame.width * _SQUARE_BELOW for frame in frames)
-    symmetry = 4 if squares * 2 > len(frames) else 2
-    mean = np.angle(sum(np.exp(1j * symmetry * _direction(frame)) for frame in frames)) / symmetry
+    symmetry = median_low(frame.symmetry for frame in frames)
+    mean = np.angle(sum(np.exp(1j * symmetry * direction_of(frame)) for frame in frames)) / symmetry
     return float(_FIRST_DIRECTION + (mean - _FIRST_DIRECTION) % (math.tau / symmetry))
 
 
@@ -71,7 +76,7 @@ def _sized(outline: Outline, corners: np.ndarray, origin: np.ndarray) -> Frame:
     return Frame(outline, corners / outline.metres_per_unit + origin, (top + bottom) / 2, (left + right) / 2)
 
 
-def _direction(frame: Frame) -> float:
+def direction_of(frame: Frame) -> float:
     top_left, top_right, bottom_right, bottom_left = frame.corners
     east, north = (top_right - top_left + bottom_right - bottom_left) * frame.outline.metres_per_unit
     return math.atan2(north, east)

@@ -27,6 +27,7 @@ PLOTS, FLIGHTS, FIELD_BOOK, FIELD_MAP, TRUTH = (
     "field_map.csv",
     "truth.gpkg",
 )
+TRUE_OFFSETS = "true_offsets.csv"
 IMAGERY = "flights"
 
 _DESIGN = ["plot_id", "row", "col", "genotype", "block", "treatment"]
@@ -49,10 +50,12 @@ def write_trial(folder: Path, scenario: Scenario, seed: int, feedback: Feedback 
 
     ground = Ground(np.random.default_rng([seed, 2]))
     (folder / IMAGERY).mkdir()
-    files = []
+    files, offsets = [], []
     for day, step in zip(scenario.flight_days, feedback.parts(len(scenario.flight_days)), strict=True):
         scene = Scene(scenario, plots, ground, day, np.random.default_rng([seed, 3, day]))
         files += _write_flight(folder, scene, seed, step)
+        offsets.append((date_of(day), *-scene.offset.round(4)))
+    pd.DataFrame(offsets, columns=["date", "dx", "dy"]).to_csv(folder / TRUE_OFFSETS, index=False)
     write_flights(files, folder / FLIGHTS, folder)
 
 

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputNumber, QgsProcessingParameterFileDestination
+from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputNumber
 
 from .. import parameters as p
 from ..algorithm import Algorithm
@@ -34,7 +34,7 @@ class CatalogFlights(Algorithm):
             p.folder(p.FOLDER, "Folder of flights"),
             *p.rasters(),
             p.explained(p.date(SOWN, "Sowing date"), "Lets a model match next season's flights by days after sowing."),
-            QgsProcessingParameterFileDestination(p.OUTPUT, "Flights table", "CSV files (*.csv)"),
+            p.flights_output("Flights table"),
         ]
 
     def outputs(self) -> list[QgsProcessingOutputDefinition]:

@@ -9,8 +9,6 @@ from ..algorithm import Algorithm
 from ..call import Call
 from ..styles import colour_raster
 
-DATE = "DATE"
-
 
 class IndexRaster(Algorithm):
     """Maps vegetation indices over the whole field.
@@ -31,7 +29,7 @@ class IndexRaster(Algorithm):
         return [
             *p.imagery(),
             *p.indices(),
-            p.date(DATE, "Only the flight of this date"),
+            p.date(p.DATE, "Only the flight of this date"),
             QgsProcessingParameterRasterDestination(p.OUTPUT, "Index raster"),
         ]
 
@@ -43,7 +41,7 @@ class IndexRaster(Algorithm):
             output=output,
             indices=call.choices(p.INDICES),
             formulas=call.text(p.FORMULAS),
-            date=call.date(DATE),
+            date=call.date(p.DATE),
         )
         names = result["names"]
         of_first_index = [band for band, name in enumerate(names) if name.split()[0] == names[0].split()[0]]

@@ -72,7 +72,7 @@ class TrainModel(Algorithm):
         model, report = call.destination(p.MODEL), call.destination(REPORT) or None
         result = call.job(
             "train_model",
-            plots=self.plots.for_worker(target, group),
+            plots=self.plots.for_worker(target, group, self.plots.review_column),
             imagery=self.imagery,
             target=target,
             group=group,

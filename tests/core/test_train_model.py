@@ -95,6 +95,15 @@ def test_scores_typed_as_text(tiny, train):
     assert train(tiny, typed).r2 == train(tiny, plots).r2
 
 
+def test_excluded_plots_stay_out_of_training(tiny, train):
+    plots = gpd.read_file(tiny.plots)
+    out = plots.index < 5
+    reviewed = plots.assign(Review=np.where(out, "excluded", None), rust=plots.rust.mask(out, -999))
+    result = train(tiny, reviewed)
+    assert result.r2 == train(tiny, plots.assign(rust=plots.rust.mask(out))).r2
+    assert "held-out" not in set(result.table.source[out])
+
+
 def test_an_unreplicated_trial_holds_out_blocks(tiny, train):
     with pytest.raises(PlotScoreError, match=r"GROUP.*UNREPLICATED"):
         train(tiny, group="")
