@@ -9,9 +9,11 @@ dependencies:
   - rasterio=1.5
   - geopandas=1.2
   - shapely=2.2
+  - scipy=1.18
   - safetensors=0.8
   - huggingface_hub=1.32
   - charset-normalizer=3.5
+  - scikit-learn=1.9
   - pytest=9.1
   - hypothesis=6.170
   - ruff=0.16
@@ -20,5 +22,6 @@ dependencies:
   - pip:
       - opencv-python-headless==5.1.0.95  # conda-forge's build brings a second Qt
       - tifffile==2026.12.12
+      - python-calamine==0.12.0
       - exactextract==0.3.0
       - spyndex==0.12.0

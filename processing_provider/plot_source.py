@@ -47,7 +47,8 @@ class PlotSource:
     def __init__(self, call: Call, name: str = PLOTS) -> None:
         source = call.source(name)
         limits.refuse_beyond(source.featureCount(), limits.PLOTS, "plots")
-        _refuse_overwriting(call, name)
+        layer = call.layer(name)
+        refuse_overwriting(call, file_of(layer) if layer is not None else None, f"the {name.lower()}")
         # QGIS's own check stops at the first invalid polygon; the worker repairs and flags it instead.
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
         self._features = {feature.id(): feature for feature in source.getFeatures(QgsFeatureRequest(), unchecked)}
@@ -134,11 +135,10 @@ def _destination(call: Call) -> str:
     return str(call.algorithm.parameterAsString({OUTPUT: sink}, OUTPUT, call.context)) if sink else ""
 
 
-def _refuse_overwriting(call: Call, name: str) -> None:
-    layer, destination = call.layer(name), _destination(call)
-    path = file_of(layer) if layer is not None else None
+def refuse_overwriting(call: Call, path: Path | None, content: str) -> None:
+    destination = _destination(call)
     if path and destination and Path(destination).resolve() == path.resolve():
-        raise PlotScoreError(f"{path.name} holds the {name.lower()}. Choose another name for the output.")
+        raise PlotScoreError(f"{path.name} holds {content}. Choose another name for the output.")
 
 
 def _flat_wkb(geometry: QgsGeometry) -> str | None:

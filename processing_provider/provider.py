@@ -13,6 +13,7 @@ from .algorithms.demo_trial import DemoTrial
 from .algorithms.detect_plots import DetectPlots
 from .algorithms.extract_plots import ExtractPlots
 from .algorithms.index_raster import IndexRaster
+from .algorithms.join_field_book import JoinFieldBook
 from .algorithms.plot_indices import PlotIndices
 from .algorithms.score_plots import ScorePlots
 from .algorithms.train_model import TrainModel
@@ -22,6 +23,7 @@ ALGORITHMS = (
     DemoTrial,
     CatalogFlights,
     DetectPlots,
+    JoinFieldBook,
     AlignPlots,
     AlignFlights,
     CheckPlots,

@@ -13,7 +13,7 @@ MAP_STARTS = {
     "Row 1 column 1 at bottom left": (True, False),
     "Row 1 column 1 at bottom right": (True, True),
 }
-MAP_LAYOUTS = (*MAP_STARTS, NORTH_UP)
+MAP_LAYOUTS = (AUTOMATIC, *MAP_STARTS, NORTH_UP)
 DEFAULT_MAP_LAYOUT = MAP_LAYOUTS[0]
 
 DECIMAL_MARKS = {AUTOMATIC: "", "Point": ".", "Comma": ","}

@@ -5,13 +5,14 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import PlotScoreError, listing
 from ..feedback import Feedback
 from ..plots.outlines import Outline
 from ..tables import read_matrix
-from .choices import DEFAULT_MAP_LAYOUT, MAP_STARTS, NORTH_UP, setting
+from .choices import AUTOMATIC, MAP_STARTS, NORTH_UP, setting
 from .layout import Cell, Numbering, cells_from_north_west, extent
 from .names import id_key
 
@@ -39,16 +40,16 @@ def lay_map(
 ) -> list[str | None]:
     """The id that the map gives each plot: an empty string for a filler, and None if it has no place on the map."""
     if grid is None or layout == NORTH_UP:
-        if layout not in (NORTH_UP, DEFAULT_MAP_LAYOUT):
+        if layout not in (NORTH_UP, AUTOMATIC):
             raise PlotScoreError(f"'{layout}' needs the plots' numbers: name {setting('ROW')} and {setting('COL')}.")
         report = feedback.info if layout == NORTH_UP else feedback.warn
         reason = "" if layout == NORTH_UP else ", as the plots have no row and column numbers"
         report(f"The field map is read with north at the top{reason}.")
         return _look_up(matrix, cells_from_north_west(outlines), feedback)
+    if layout == AUTOMATIC:
+        layout = _evident_layout(matrix, grid, outlines)
     feedback.info(f"The field map is read by the plots' {listing(grid.columns)}. {layout}.")
-    ids = _look_up(_turned(matrix, layout), grid.cells, feedback)
-    _warn_of_other_start(matrix, layout, feedback)
-    return ids
+    return _look_up(_turned(matrix, layout), grid.cells, feedback)
 
 
 def _is_title(cells: list[str], known: set[str]) -> bool:
@@ -86,13 +87,25 @@ def _first_number(numbers: range, count: int) -> int | None:
     return 1 if numbers[0] >= 1 and numbers[-1] == count else None
 
 
-def _warn_of_other_start(matrix: list[list[str]], layout: str, feedback: Feedback) -> None:
-    """A grid starts at the first plot, so the lowest id in another corner suggests a mirrored map."""
+def _evident_layout(matrix: list[list[str]], grid: Numbering, outlines: Sequence[Outline]) -> str:
+    """A map is usually written from row 1, drawn with north at the top, and numbered from the grid's first plot.
+
+    Where the first and the last of these disagree, north decides. A mirrored map would give every plot another's line.
+    """
     keys = [key for line in matrix for key in map(id_key, line) if key]
     lowest = min(keys, key=lambda key: (len(key), key), default=None)
-    starts = [other for other in MAP_STARTS if id_key(_turned(matrix, other)[0][0]) == lowest]
-    if starts and layout not in starts:
-        feedback.warn(
-            f"The map's lowest id, {lowest}, is not in row 1, column 1. If you started the grid at that plot, the ids "
-            f"are mirrored: set {setting('MAP_LAYOUT')} to '{starts[0]}'."
-        )
+    as_written = next(iter(MAP_STARTS))
+    from_lowest = [layout for layout in MAP_STARTS if id_key(_turned(matrix, layout)[0][0]) == lowest]
+    if not from_lowest or as_written in from_lowest:
+        return as_written
+    unheard = Feedback(lambda kind, value: None)
+    readings = {one: _look_up(_turned(matrix, one), grid.cells, unheard) for one in (as_written, from_lowest[0])}
+    with suppress(PlotScoreError):  # plots that lie askew have no top
+        north_up = _look_up(matrix, cells_from_north_west(outlines), unheard)
+        for layout, ids in readings.items():
+            if ids == north_up:
+                return layout
+    raise PlotScoreError(
+        f"The field map could lie either way round: its lowest id, {lowest}, is not its first. If the grid starts at "
+        f"that plot, set {setting('MAP_LAYOUT')} to '{from_lowest[0]}'. Otherwise choose the way that it is drawn."
+    )

@@ -89,7 +89,7 @@ def test_workbooks_and_their_sheets(join, tmp_path):
         join(grid(1, 2), path)
     with pytest.raises(PlotScoreError, match=r"\(MAP_SHEET\)"):
         join(grid(2, 1), path, path, sheet="late")
-    assert values(join(grid(2, 1), path, path, sheet="late", map_sheet="Map"), "rust") == [None, 3]
+    assert values(join(grid(2, 1), path, path, sheet="late", map_sheet="Map"), "rust") == [3, None]
     (tmp_path / "cut.xlsx").write_bytes(path.read_bytes()[:300])
     with pytest.raises(PlotScoreError, match="cannot be read as a workbook"):
         join(grid(), tmp_path / "cut.xlsx")
@@ -210,9 +210,10 @@ def test_map_layouts(join, field_map, layout):
     assert corners in join.heard.text("info") and not join.heard.all("warning")
 
 
-def test_a_map_that_looks_mirrored_is_warned_of(join):
-    join(grid(), BOOK, "203,202,201\n101,102,103\n")
-    assert "'Row 1 column 1 at bottom left'" in join.heard.text("warning")
+def test_north_settles_a_map_whose_lowest_id_is_not_its_first(join):
+    assert values(join(grid(), BOOK, "203,202,201\n101,102,103\n"), "plot_id") == IDS
+    with pytest.raises(PlotScoreError, match=r"either way round.*'Row 1 column 1 at bottom right'"):
+        join(grid(), BOOK, "201,202,203\n103,102,101\n")
 
 
 def test_fillers_get_no_identity(join):
@@ -270,7 +271,8 @@ def test_the_wheat_files_reproduce_the_shapefile(join, way):
 @needs_real_data
 def test_the_potato_files(join):
     folder = REAL_DATA / "potato-dsm-pair"
-    joined = join(grid(9, 14), folder / "fieldData.csv", folder / "fieldMap.csv")
+    from_north = grid(9, 14).assign(row=lambda plots: 10 - plots.row).sort_values(["row", "col"])
+    joined = join(from_north, folder / "fieldData.csv", folder / "fieldMap.csv")
     assert joined.matched_count == 126 and values(joined, "plot_id")[12:16] == [2, 1, 15, 16]
     assert values(joined, "Weight")[13] == 4.25
 

@@ -16,7 +16,19 @@ from qgis.core import (
 
 from driving import TEMPORARY, column, fills, loaded, run
 
-NAMES = ["catalogflights", "demotrial", "extractplots", "indexraster", "plotindices", "scoreplots", "trainmodel"]
+# What each algorithm makes of the tiny trial. Those that make plots have tests of their own.
+SIZES = {
+    "alignflights": 8,
+    "alignplots": 48,
+    "catalogflights": 8,
+    "checkplots": 48,
+    "demotrial": 48,
+    "extractplots": 192,
+    "indexraster": 8,
+    "plotindices": 192,
+    "scoreplots": 48,
+    "trainmodel": 48,
+}
 
 
 def parameters_for(name, files, plots):
@@ -30,7 +42,7 @@ def parameters_for(name, files, plots):
         "plotindices": {**trial, "INDICES": ["NDVI", "nir"], "STATISTICS": ["mean", "sd"], "OUTPUT": TEMPORARY},
         "trainmodel": {**trial, **training, "ARCHITECTURE": "Baseline", "OUTPUT": TEMPORARY},
         "scoreplots": {**trial, "MODEL": files["TriNet"], "OUTPUT": TEMPORARY},
-    }[name]
+    }.get(name, {**trial, "OUTPUT": TEMPORARY})
 
 
 def result_size(name, done):
@@ -43,11 +55,11 @@ def result_size(name, done):
 
 def test_every_algorithm_has_help():
     algorithms = QgsApplication.processingRegistry().providerById("plotscore").algorithms()
-    assert sorted(algorithm.name() for algorithm in algorithms) == NAMES
+    assert {algorithm.name() for algorithm in algorithms} > set(SIZES)
     assert all(algorithm.shortDescription() and len(algorithm.shortHelpString()) > 200 for algorithm in algorithms)
 
 
-@pytest.mark.parametrize(("name", "size"), list(zip(NAMES, [8, 48, 192, 8, 192, 48, 48])))
+@pytest.mark.parametrize(("name", "size"), SIZES.items())
 def test_runs_twice_in_the_background(name, size, files, plots):
     for _ in range(2):
         done = run(name, **parameters_for(name, files, plots.id()))
@@ -56,12 +68,12 @@ def test_runs_twice_in_the_background(name, size, files, plots):
 
 
 @pytest.mark.parametrize(
-    ("name", "size"), [("extractplots", 144), ("plotindices", 144), ("trainmodel", 36), ("scoreplots", 36)]
+    "name", ["alignplots", "checkplots", "extractplots", "plotindices", "scoreplots", "trainmodel"]
 )
-def test_selected_features_only(name, size, files, plots):
+def test_selected_features_only(name, files, plots):
     plots.selectByExpression('"row" > 1')
     done = run(name, **parameters_for(name, files, QgsProcessingFeatureSourceDefinition(plots.id(), True)))
-    assert result_size(name, done) == size
+    assert result_size(name, done) == SIZES[name] * 3 // 4
     if name != "extractplots":
         assert set(column(done.layer(), "row")) == {2, 3, 4}
 
