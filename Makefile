@@ -21,6 +21,7 @@ zip:
 
 bench: $(ENV) zip
 	$(RUN) python benchmarks/run.py build/bench
+	PYTHONPATH=.conda/dev:tests $(RUN) python benchmarks/plot_finding.py
 
 env: $(ENV)
 

@@ -41,6 +41,14 @@ def runs(trial: Path, folder: Path) -> dict[str, tuple[str, dict[str, Any]]]:
             "plotindices",
             {**one_flight, **statistics, "INDICES": BANDS, "OUTPUT": folder / "bands.gpkg"},
         ),
+        "Detect plots": ("detectplots", {"AREA": folder / "outline.gpkg", "FLIGHTS": season["FLIGHTS"], **result}),
+        "Align plots": ("alignplots", {**season, **result}),
+        "Align flights": ("alignflights", {**season, "OUTPUT": folder / "aligned.csv"}),
+        "Check plots": ("checkplots", {**season, **result}),
+        "Join field book": (
+            "joinfieldbook",
+            {"PLOTS": season["PLOTS"], "FIELD_BOOK": trial / "field_book.csv", **result},
+        ),
         "13 indices, one flight": ("plotindices", {**one_flight, **statistics, "INDICES": INDICES, **result}),
         RASTER: ("indexraster", {"RASTERS": [trial / FLIGHT], "OUTPUT": folder / "ndvi.tif"}),
         IMAGES: ("extractplots", {**one_flight, "FOLDER": folder / "images"}),
@@ -74,6 +82,7 @@ def measure(size: str, folder: Path) -> pd.DataFrame:
 
     trial = folder / "trial"
     headless = {"Simulate": qgis_process("plotscore:demotrial", {"SIZE": size, "FOLDER": trial})}
+    geopandas.read_file(trial / "plots.gpkg").dissolve().convex_hull.buffer(1).to_file(folder / "outline.gpkg")
     listed = runs(trial, folder)
     (folder / "runs.json").write_text(json.dumps(listed, default=str))
     timed(sys.executable, HERE.parent / ".make" / "desktop.py", ZIP, HERE / "toolbox.py", folder)

@@ -44,15 +44,15 @@ def check_plots(
             "on their canopies."
         )
     warn_of_flights_apart(found, feedback)
-    findings += checks.overlapping(outlines) + checks.odd_in_size(outlines)
+    findings += checks.odd_in_size(outlines)
+    findings += checks.overlapping(outlines, checks.combined(findings, len(plots)))
     findings += _without_imagery(outlines, flights, feedback.part(0.4, 1))
 
-    calm, flags = np.ones(len(plots)), list[str | None]([None] * len(plots))
+    flags: list[str | None] = [None] * len(plots)
     for finding in sorted(findings, key=lambda finding: -finding.concern):
-        calm[finding.position] *= 1 - finding.concern
         if finding.concern >= checks.WORTH_SAYING:
             flags[finding.position] = join_flags(flags[finding.position], finding.reason)
-    table = pd.DataFrame({CONCERN: (1 - calm).round(4), FLAG: flags}, plots.index)
+    table = pd.DataFrame({CONCERN: checks.combined(findings, len(plots)).round(4), FLAG: flags}, plots.index)
     feedback.info(f"{table[FLAG].count()} of {len(plots)} plots are worth a look.")
     return Checked(table, int(table[FLAG].count()))
 

@@ -19,6 +19,7 @@ _INDICES = (
 )
 _MOST_INDICES = 13
 _INDEX_BOUND = 3.0
+_ENOUGH_PIXELS = 4096
 _PERCENTILES = (0.1, 0.5, 0.9)
 
 
@@ -48,7 +49,7 @@ class Season:
     @cached_property
     def statistics(self) -> np.ndarray:
         """Shape (plots, flights, channels, 5): mean, SD, and the 10th, 50th and 90th percentile."""
-        return np.stack(parallel_map(lambda image: _statistics(self.channels(image)), self.images))
+        return np.stack(parallel_map(lambda image: _statistics(self.channels(_thinned(image))), self.images))
 
     @property
     def present(self) -> np.ndarray:
@@ -59,6 +60,11 @@ class Season:
 def statistics_shape(inputs: Inputs) -> tuple[int, int, int]:
     """The shape of one plot's statistics."""
     return len(inputs.flights), len(inputs.bands) + len(inputs.indices), 2 + len(_PERCENTILES)
+
+
+def _thinned(image: np.ndarray) -> np.ndarray:
+    """Every nth pixel along a large plot, which is the way that crop rows run. The statistics need no more."""
+    return image[..., :: max(image.shape[2] * image.shape[3] // _ENOUGH_PIXELS, 1)]
 
 
 def _statistics(channels: np.ndarray) -> np.ndarray:

@@ -51,17 +51,28 @@ def empty(block: Block, alignment: Alignment) -> list[Finding]:
     ]
 
 
-def overlapping(outlines: Sequence[Outline]) -> list[Finding]:
+def overlapping(outlines: Sequence[Outline], other_concern: np.ndarray) -> list[Finding]:
+    """Of two plots that overlap, the one with more else amiss takes most of the blame."""
     shapes = np.array([outline.shape for outline in outlines], object)
     one, other = shapely.STRtree(shapes).query(shapes, predicate="intersects")
     one, other = one[one != other], other[one != other]
-    shared = shapely.area(shapely.intersection(shapes[one], shapes[other])) / shapely.area(shapes[one])
-    shares = np.bincount(one, shared, len(shapes)).clip(max=1)
-    return [
-        # Of two plots that overlap, usually one is at fault; its other faults then put it first.
-        Finding(int(position), 0.6 * concern_of(shares[position], 0.02), f"{shares[position]:.0%} overlaps other plots")
-        for position in np.flatnonzero(shares)
-    ]
+    shares = shapely.area(shapely.intersection(shapes[one], shapes[other])) / shapely.area(shapes[one])
+    blame = np.where(other_concern[other] > other_concern[one] + 0.1, 0.3, 1.0)
+    worst: dict[int, Finding] = {}
+    for position, share, weight in sorted(
+        zip(one.tolist(), shares, blame, strict=True), key=lambda pair: pair[1] * pair[2]
+    ):
+        # Polygons that take in the alleys overlap by slivers once each is centred on its canopy.
+        worst[position] = Finding(position, weight * concern_of(share, 0.1), f"{share:.0%} overlaps another plot")
+    return list(worst.values())
+
+
+def combined(findings: Sequence[Finding], count: int) -> np.ndarray:
+    """Each plot's concern, from those of its findings."""
+    calm = np.ones(count)
+    for finding in findings:
+        calm[finding.position] *= 1 - finding.concern
+    return 1 - calm
 
 
 def odd_in_size(outlines: Sequence[Outline]) -> list[Finding]:

@@ -37,7 +37,7 @@ def test_each_fault_is_put_into_words(sound):
     plots.loc[200, "geometry"] = None
     flags = check_plots(plots, sound.in_place).table.flag
     assert flags[50].endswith(" m off its canopy") and float(flags[50][:4]) == pytest.approx(1, abs=0.2)
-    assert flags[100] == flags[101] == "100% overlaps other plots"
+    assert flags[100] == flags[101] == "100% overlaps another plot"
     assert flags[150].startswith("36% smaller than its neighbours") and flags[200] == "no outline"
 
 
