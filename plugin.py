@@ -50,7 +50,7 @@ class PlotScorePlugin:
 
     def unload(self) -> None:
         if self.dock is not None:
-            self.dock.runner.abandon()
+            self.dock.close_down()
             self.iface.removeDockWidget(self.dock)
             self.dock.deleteLater()
         if self.action is not None:

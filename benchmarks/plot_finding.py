@@ -1,4 +1,4 @@
-"""How well plots and flights are aligned and checked: on simulated trials of 1,000 plots, and on real ones if present."""
+"""How well plots and flights are aligned and checked, on simulated trials and on real ones if present."""
 
 from __future__ import annotations
 

@@ -48,6 +48,7 @@ class _Replies:
 def serve() -> None:
     replies = _Replies()
     os.environ.setdefault("GDAL_CACHEMAX", _BLOCK_CACHE_MB)
+    os.environ["PROJ_NETWORK"] = "OFF"  # a datum grid that fails to download turns coordinates into infinity
     request = json.loads(sys.stdin.buffer.read())
     try:
         replies.send("result", _run(request["job"], request["arguments"], Feedback(replies.send)))

@@ -25,7 +25,7 @@ from ..core.plots.numbering import ORDERS, Numbering
 from . import parameters as p
 from .call import Call
 from .job_runner import Cancelled
-from .plot_source import _TYPES
+from .plot_source import FIELD_TYPES
 from .styles import outline_plots
 
 NUMBERING, FIRST_NUMBER = "NUMBERING", "FIRST_NUMBER"
@@ -53,7 +53,7 @@ def write_new_plots(call: Call, table: Mapping[str, Any], crs: QgsCoordinateRefe
     columns = [column for column in table["columns"] if column["kind"] != "geometry"]
     fields = QgsFields()
     for column in columns:
-        fields.append(QgsField(column["name"], _TYPES[column["kind"]]))
+        fields.append(QgsField(column["name"], FIELD_TYPES[column["kind"]]))
     sink, destination = call.algorithm.parameterAsSink(
         call.parameters, p.OUTPUT, call.context, fields, Qgis.WkbType.Polygon, crs
     )

@@ -26,7 +26,7 @@ from .call import Call, file_of, plain_value
 from .job_runner import Cancelled
 from .parameters import OUTPUT, PLOTS
 
-_TYPES = {
+FIELD_TYPES = {
     "number": QMetaType.Type.Double,
     "integer": QMetaType.Type.Int,
     "date": QMetaType.Type.QDate,
@@ -106,7 +106,7 @@ class PlotSource:
         self, call: Call, kept: Sequence[int], columns: Sequence[Mapping[str, Any]], keys: Sequence[int]
     ) -> QgsFields:
         wanted = [QgsField(self.fields[number]) for number in kept]
-        wanted += [QgsField(column["name"], _TYPES[column["kind"]]) for column in columns]
+        wanted += [QgsField(column["name"], FIELD_TYPES[column["kind"]]) for column in columns]
         old_names = [field.name() for field in wanted]
         is_shapefile = _destination(call).lower().endswith((".shp", ".dbf"))
         longest = _SHAPEFILE_NAME_LENGTH if is_shapefile else 255

@@ -9,6 +9,7 @@ from .algorithms.align_flights import AlignFlights
 from .algorithms.align_plots import AlignPlots
 from .algorithms.catalog_flights import CatalogFlights
 from .algorithms.check_plots import CheckPlots
+from .algorithms.create_grid import CreateGrid
 from .algorithms.demo_trial import DemoTrial
 from .algorithms.detect_plots import DetectPlots
 from .algorithms.extract_plots import ExtractPlots
@@ -22,6 +23,7 @@ from .interpreter import SETTING, SETTING_TITLE
 ALGORITHMS = (
     DemoTrial,
     CatalogFlights,
+    CreateGrid,
     DetectPlots,
     JoinFieldBook,
     AlignPlots,

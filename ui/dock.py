@@ -5,6 +5,7 @@ from __future__ import annotations
 from qgis.gui import QgisInterface, QgsDockWidget, QgsScrollArea
 from qgis.PyQt.QtWidgets import QFrame, QTabWidget, QVBoxLayout, QWidget
 
+from .grid_page import GridPage
 from .runner import Runner
 from .score_page import ScorePage
 from .trial_panel import TrialPanel
@@ -18,9 +19,9 @@ class PlotScoreDock(QgsDockWidget):
         self.setObjectName("PlotScoreDock")
         self.trial, self.runner, self.tabs = TrialPanel(), Runner(), QTabWidget()
         self.scoring = ScorePage(iface, self.trial, self.runner)
-        for page in (self.scoring,):
+        self.grid = GridPage(iface, self.trial, self.runner)
+        for page in (self.scoring, self.grid):
             self.tabs.addTab(_scrolling(page), page.TITLE)
-        self.tabs.setTabBarAutoHide(True)
 
         content = QWidget()
         content.setMinimumWidth(self.fontMetrics().averageCharWidth() * _WIDTH)
@@ -30,6 +31,11 @@ class PlotScoreDock(QgsDockWidget):
         layout.addWidget(self.tabs, stretch=1)
         layout.addWidget(self.runner)
         self.setWidget(content)
+
+    def close_down(self) -> None:
+        """Stop all work, and take everything of ours off the map canvas."""
+        self.runner.abandon()
+        self.grid.close_down()
 
 
 def _scrolling(page: QWidget) -> QgsScrollArea:

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 from pyproj import CRS, Transformer
+from pyproj.transformer import TransformerGroup
 from rasterio.transform import Affine
 
 from ..plots.ground import metres_per_unit
@@ -85,6 +86,15 @@ def reproject_points(points: np.ndarray, source: str | None, target: str | None)
     """Points of shape (n, 2) in another CRS. Where either CRS is unknown, both are taken to be the same."""
     transformer = None if source is None or target is None or source == target else _transformer(source, target)
     return np.column_stack(transformer.transform(*points.T)) if transformer else points
+
+
+@lru_cache
+def changes_datum(source: str | None, target: str | None) -> bool:
+    """Whether going between two CRSs shifts the datum, which programs do in slightly different ways."""
+    systems = [CRS(crs).geodetic_crs for crs in (source, target) if crs]
+    if len(systems) < 2 or not all(systems):
+        return False
+    return any("noop" not in one.definition for one in TransformerGroup(*systems, always_xy=True).transformers)
 
 
 @lru_cache

@@ -11,7 +11,7 @@ from ..errors import PlotScoreError
 from ..feedback import Feedback
 from ..parallel import parallel_map
 from ..plots.outlines import Outline, centres_of
-from .grid import Grid
+from .grid import Grid, changes_datum
 from .reader import Flight
 
 Result = TypeVar("Result")
@@ -59,6 +59,11 @@ def check_overlap(flights: Sequence[Flight], outlines: Sequence[Outline], feedba
         feedback.warn(f"None of the plots lies on {flight.name}.")
     if any((flight.grid.crs is None) != (outlines[0].crs is None) for flight in flights):
         feedback.warn("The plots or the imagery have no CRS, so both are taken to be in the same coordinates.")
+    if any(changes_datum(outlines[0].crs, flight.grid.crs) for flight in flights):
+        feedback.warn(
+            "The plots and the imagery are on different datums, so the plots may be measured a metre or two from where "
+            "QGIS draws them. To rule that out, export the plots in the imagery's CRS."
+        )
 
 
 def coverage_flag(valid: float) -> str | None:

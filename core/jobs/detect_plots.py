@@ -84,10 +84,9 @@ def detect_plots(
         {"plot_id": list(ids.values()), "row": places[:, 0], "col": places[:, 1]}, geometry=shapes, crs=area.crs
     )
     table = table[shapely.contains(outline.shape, shapely.centroid(shapes))]
-    feedback.info(
-        f"Found {len(layout.rows)} rows of {len(layout.cols)} plots, each {layout.size[0]:.2f} by {layout.size[1]:.2f} m. "
-        "Check the count and the place of plot 1 against your field plan."
-    )
+    width, length = layout.size
+    feedback.info(f"Found {len(layout.rows)} rows of {len(layout.cols)} plots, each {width:.2f} by {length:.2f} m.")
+    feedback.info("Check the counts, and the place of plot 1, against your field plan.")
     if len(table) < len(ids):
         feedback.warn(
             f"Places in the grid that lie outside the outline, whose numbers are skipped: {len(ids) - len(table)}."
@@ -114,8 +113,8 @@ def _first_readable(
             feedback.info(f"Found the plots on {flight.name}.")
             return layout
     raise PlotScoreError(
-        f"The plots cannot be made out: {problems[0]}. It helps to draw the outline closely round the trial, and to use "
-        "a flight with clear gaps. Otherwise use 'Create a plot grid'."
+        f"The plots cannot be made out: {problems[0]}. It helps to draw the outline closely round the trial, and to "
+        "use a flight with clear gaps. Otherwise use 'Create a plot grid'."
     )
 
 

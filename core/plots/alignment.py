@@ -191,7 +191,7 @@ def _edge_scores(slopes: np.ndarray, moves: np.ndarray) -> np.ndarray:
 
 
 def _reach(mean_scores: np.ndarray) -> int:
-    """How far a plot may move by itself: short of halfway to any other position that fits, such as the next crop row."""
+    """How far a plot may move alone: short of halfway to any other position that fits, such as the next crop row."""
     outward = (mean_scores[_HALF:] + mean_scores[_HALF::-1]) / 2
     rivals = np.flatnonzero(
         (outward > 0.4 * outward[0]) & (outward > np.minimum.accumulate(outward) + 0.1 * outward[0])

@@ -7,8 +7,7 @@ from functools import lru_cache
 import numpy as np
 from pyproj import CRS, Transformer
 
-# Survey projections such as UTM are within this of true scale, and their users think in map units.
-_TRUE_SCALE_WITHIN = 0.005
+from .ruler import TRUE_SCALE_WITHIN
 
 
 def metres_per_unit(crs: str | None, points: np.ndarray) -> np.ndarray:
@@ -24,7 +23,7 @@ def metres_per_unit(crs: str | None, points: np.ndarray) -> np.ndarray:
     start = to_degrees.transform(*points.T)
     lengths = [ellipsoid.inv(*start, *to_degrees.transform(*(points + move).T))[2] for move in np.eye(2) * step]
     measured = np.column_stack(lengths) / step
-    return np.where(np.abs(measured / nominal - 1) < _TRUE_SCALE_WITHIN, nominal, measured)
+    return np.where(np.abs(measured / nominal - 1) < TRUE_SCALE_WITHIN, nominal, measured)
 
 
 @lru_cache

@@ -85,6 +85,14 @@ def test_margin_is_in_metres_whatever_the_crs(flight, crs):
     assert table.ndvi_mean[0] == pytest.approx(NDVI[25:45, 15:55].mean(), abs=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:Best transformation")
+@pytest.mark.parametrize(("crs", "warns"), [("EPSG:31467", True), ("EPSG:25832", False), ("EPSG:4326", False)])
+def test_a_change_of_datum_is_warned_of(flight, crs, warns):
+    heard = Heard()
+    assert plot_indices(PLOT.to_crs(crs), rasters(flight), feedback=heard.feedback).table.valid[0] == 1
+    assert ("different datums" in heard.text("warning")) == warns
+
+
 def test_imagery_in_degrees(flight, tmp_path):
     with rasterio.open(flight) as source:
         transform, width, height = calculate_default_transform(
