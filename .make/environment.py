@@ -37,6 +37,12 @@ def main() -> None:
             _run(python, "-c", _INSTALL_WITH_RATTLER, PREFIX, *from_conda)
     _run(PREFIX / "bin" / "python", "-m", "pip", "install", "--quiet", "--root-user-action=ignore", *from_pip)
 
+    # Xvfb's package can put an empty folder where the link to the keyboard layouts belongs, and then cannot start.
+    keyboards = PREFIX / "share" / "X11" / "xkb"
+    if keyboards.is_dir() and not (keyboards / "rules").exists():
+        shutil.rmtree(keyboards)
+        keyboards.symlink_to("../xkeyboard-config-2")
+
     # The tests and mypy find the checkout here as `plotscore`, whatever its folder is called.
     (PREFIX / "dev").mkdir()
     (PREFIX / "dev" / "plotscore").symlink_to("../..")
