@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 FLAG = "flag"
@@ -9,6 +10,11 @@ DATE = "date"
 # A reviewer's decision on a plot. Excluded plots stay out of training and analysis.
 REVIEW, ACCEPTED, EXCLUDED = "review", "accepted", "excluded"
 CONCERN = "concern"
+# The reasons that checking plots gives. A new check replaces them, as the plots may have been mended since.
+CHECK_REASONS = (
+    r".* (off its canopy|overlaps another plot|than its neighbours|of the usual canopy)"
+    r"|little or no crop|up to \d+% without imagery on .*"
+)
 _SEPARATOR = "; "
 
 
@@ -16,6 +22,10 @@ def join_flags(*flags: str | None) -> str | None:
     """All the reasons in `flags`, each once, or None when there are none."""
     reasons = [reason for flag in flags if flag for reason in flag.split(_SEPARATOR)]
     return _SEPARATOR.join(dict.fromkeys(reasons)) or None
+
+
+def flag_without(flag: str | None, pattern: str) -> str | None:
+    return join_flags(*(reason for reason in (flag or "").split(_SEPARATOR) if not re.fullmatch(pattern, reason)))
 
 
 def free_name(name: str, taken: Iterable[str], longest: int = 255) -> str:

@@ -11,6 +11,7 @@ from qgis.core import QgsProcessingUtils, QgsVectorLayer
 from ..core.errors import PlotScoreError
 from .call import Call, file_of, plain_value
 from .parameters import BANDS, FLIGHTS, RASTERS, SCALE, TRUST_BANDS
+from .plot_source import refuse_overwriting_layer
 
 _TEXT_TABLES = (".csv", ".tsv", ".txt")
 
@@ -32,6 +33,7 @@ def imagery_of(call: Call) -> dict[str, Any]:
 def _flights_table(call: Call) -> dict[str, Any]:
     """A CSV file goes to the worker as it is. Any other table, or part of one, goes as a copy."""
     source, layer = call.source(FLIGHTS), call.layer(FLIGHTS)
+    refuse_overwriting_layer(call, FLIGHTS)
     path = file_of(layer) if layer is not None else None
     if layer is not None and path and path.suffix.lower() in _TEXT_TABLES:
         is_part = layer.subsetString() or source.featureCount() != layer.featureCount()

@@ -13,12 +13,7 @@ from qgis.core import (
     QgsField,
     QgsFields,
     QgsGeometry,
-    QgsPalLayerSettings,
-    QgsTextFormat,
-    QgsVectorLayer,
-    QgsVectorLayerSimpleLabeling,
 )
-from qgis.PyQt.QtGui import QColor
 
 from ..core.errors import PlotScoreError
 from ..core.plots.numbering import ORDERS, Numbering
@@ -26,7 +21,7 @@ from . import parameters as p
 from .call import Call
 from .job_runner import Cancelled
 from .plot_source import FIELD_TYPES
-from .styles import outline_plots
+from .styles import outline_and_label
 
 NUMBERING, FIRST_NUMBER = "NUMBERING", "FIRST_NUMBER"
 
@@ -72,19 +67,3 @@ def write_new_plots(call: Call, table: Mapping[str, Any], crs: QgsCoordinateRefe
         raise PlotScoreError(f"The plots could not be written to {destination}: {sink.lastError()}")
     call.style(destination, outline_and_label)
     return str(destination)
-
-
-def outline_and_label(layer: QgsVectorLayer) -> None:
-    text = QgsTextFormat()
-    text.setSize(8)
-    text.setColor(QColor("black"))
-    text.buffer().setEnabled(True)
-    text.buffer().setSize(0.7)
-    labels = QgsPalLayerSettings()
-    labels.fieldName = "plot_id"
-    labels.placement = Qgis.LabelPlacement.OverPoint
-    labels.centroidWhole = True
-    labels.setFormat(text)
-    layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
-    layer.setLabelsEnabled(True)
-    outline_plots(layer)

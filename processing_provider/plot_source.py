@@ -9,6 +9,7 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
+    QgsDataSourceUri,
     QgsFeature,
     QgsFeatureRequest,
     QgsFeatureSink,
@@ -16,11 +17,12 @@ from qgis.core import (
     QgsFields,
     QgsGeometry,
     QgsProcessingOutputLayerDefinition,
+    QgsProviderRegistry,
 )
 from qgis.PyQt.QtCore import QDate, QMetaType, Qt
 
 from ..core import limits
-from ..core.columns import FLAG, REVIEW, join_flags, output_names
+from ..core.columns import FLAG, REVIEW, flag_without, join_flags, output_names
 from ..core.errors import PlotScoreError
 from .call import Call, file_of, plain_value
 from .job_runner import Cancelled
@@ -47,8 +49,7 @@ class PlotSource:
     def __init__(self, call: Call, name: str = PLOTS) -> None:
         source = call.source(name)
         limits.refuse_beyond(source.featureCount(), limits.PLOTS, "plots")
-        layer = call.layer(name)
-        refuse_overwriting(call, file_of(layer) if layer is not None else None, f"the {name.lower()}")
+        refuse_overwriting_layer(call, name)
         # QGIS's own check stops at the first invalid polygon; the worker repairs and flags it instead.
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
         self._features = {feature.id(): feature for feature in source.getFeatures(QgsFeatureRequest(), unchecked)}
@@ -73,8 +74,11 @@ class PlotSource:
             },
         }
 
-    def write(self, call: Call, table: Mapping[str, Any]) -> Written:
-        """Write each row of the worker's table to OUTPUT, after its plot's own attributes."""
+    def write(self, call: Call, table: Mapping[str, Any], outdated: str = "") -> Written:
+        """Write each row of the worker's table to OUTPUT, after its plot's own attributes.
+
+        Earlier flags are kept, except those that match the pattern `outdated`.
+        """
         columns = [column for column in table["columns"] if column["kind"] != "geometry"]
         moved = next((column["values"] for column in table["columns"] if column["kind"] == "geometry"), None)
         earlier_flag = self.fields.lookupField(FLAG)
@@ -92,7 +96,7 @@ class PlotSource:
                 raise Cancelled
             plot = self._features[key]
             theirs = plot.attributes()
-            flag = plain_value(theirs[earlier_flag]) if earlier_flag >= 0 else None
+            flag = flag_without(plain_value(theirs[earlier_flag]), outdated) if earlier_flag >= 0 else None
             feature = QgsFeature(fields)
             feature.setGeometry(_like(plot.geometry(), moved[row]) if moved and moved[row] else plot.geometry())
             feature.setAttributes([theirs[number] for number in kept] + [_cell(one, row, flag) for one in columns])
@@ -135,10 +139,21 @@ def _destination(call: Call) -> str:
     return str(call.algorithm.parameterAsString({OUTPUT: sink}, OUTPUT, call.context)) if sink else ""
 
 
-def refuse_overwriting(call: Call, path: Path | None, content: str) -> None:
-    destination = _destination(call)
-    if path and destination and Path(destination).resolve() == path.resolve():
+def refuse_overwriting(call: Call, path: Path | None, content: str, table: str | None = None) -> None:
+    """Another table of the same GeoPackage may be written, but not the whole file or `table` itself."""
+    destination, other_table = _destination(call), None
+    if destination.startswith("ogr:"):
+        uri = QgsDataSourceUri(destination[len("ogr:") :])
+        destination, other_table = uri.database(), uri.table()
+    is_same_file = path and destination and Path(destination).resolve() == path.resolve()
+    if path and is_same_file and (not other_table or other_table.lower() == (table or path.stem).lower()):
         raise PlotScoreError(f"{path.name} holds {content}. Choose another name for the output.")
+
+
+def refuse_overwriting_layer(call: Call, name: str) -> None:
+    if (layer := call.layer(name)) is not None:
+        table = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("layerName")
+        refuse_overwriting(call, file_of(layer), f"the {name.lower()}", table)
 
 
 def _flat_wkb(geometry: QgsGeometry) -> str | None:

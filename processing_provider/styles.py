@@ -14,16 +14,20 @@ from qgis.core import (
     QgsFeatureRequest,
     QgsFillSymbol,
     QgsMultiBandColorRenderer,
+    QgsPalLayerSettings,
     QgsRasterLayer,
     QgsRasterShader,
     QgsRuleBasedRenderer,
     QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
+    QgsTextFormat,
     QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
 )
 from qgis.PyQt.QtCore import QMetaType
+from qgis.PyQt.QtGui import QColor
 
-from ..core.columns import DATE
+from ..core.columns import DATE, find_id_field
 from .call import plain_value
 from .colour_scale import ColourClass, colour_classes, ramp
 
@@ -96,6 +100,22 @@ def outline_plots(layer: QgsVectorLayer) -> None:
     outline = QgsFillSymbol.createSimple({"style": "no", "outline_color": "#ffd400", "outline_width": "0.25"})
     layer.setRenderer(QgsSingleSymbolRenderer(outline))
     layer.triggerRepaint()
+
+
+def outline_and_label(layer: QgsVectorLayer) -> None:
+    text = QgsTextFormat()
+    text.setSize(8)
+    text.setColor(QColor("black"))
+    text.buffer().setEnabled(True)
+    text.buffer().setSize(0.7)
+    labels = QgsPalLayerSettings()
+    labels.fieldName = find_id_field(layer.fields().names())
+    labels.placement = Qgis.LabelPlacement.OverPoint
+    labels.centroidWhole = True
+    labels.setFormat(text)
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
+    layer.setLabelsEnabled(True)
+    outline_plots(layer)
 
 
 def show_true_colour(layer: QgsRasterLayer) -> None:

@@ -95,7 +95,8 @@ def _evident_layout(matrix: list[list[str]], grid: Numbering, outlines: Sequence
     keys = [key for line in matrix for key in map(id_key, line) if key]
     lowest = min(keys, key=lambda key: (len(key), key), default=None)
     as_written = next(iter(MAP_STARTS))
-    from_lowest = [layout for layout in MAP_STARTS if id_key(_turned(matrix, layout)[0][0]) == lowest]
+    inner = [list(line) for line in zip(*filter(any, zip(*filter(any, matrix), strict=True)), strict=True)]  # no border
+    from_lowest = [layout for layout in MAP_STARTS if inner and id_key(_turned(inner, layout)[0][0]) == lowest]
     if not from_lowest or as_written in from_lowest:
         return as_written
     unheard = Feedback(lambda kind, value: None)

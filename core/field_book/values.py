@@ -34,7 +34,13 @@ def read_values(book: Book, lines: Sequence[int], mark: str, feedback: Feedback)
         cells = {line: rows[line].get(name, "") for line in lines}
         filled = {line: cell for line, cell in cells.items() if not is_missing(cell)}
         words = [line for line, cell in filled.items() if not _is_number(cell)]
-        if words or spelling(name) in LINES or any(map(_CODE.fullmatch, filled.values())):
+        is_name = re.sub(r"(id|code|no|number)$", "", spelling(name)) in (*LINES, "entry", "hybrid", "clone")
+        if (
+            words
+            or spelling(name) in LINES
+            or (is_name and any("." in cell for cell in filled.values()))
+            or any(map(_CODE.fullmatch, filled.values()))
+        ):
             columns[name] = {line: cell for line, cell in cells.items() if line in filled or cell.lower() in _WORDS}
             if 0 < len(words) * 2 <= len(filled) and spelling(name) not in LINES:
                 feedback.warn(f"'{name}' is kept as text, because line {words[0]} has '{cells[words[0]]}' in it.")

@@ -27,6 +27,7 @@ _OTHER_NAMES = {
     "tir": "thermal",
     "thermalir": "thermal",
     "dem": "dsm",
+    "surface": "dsm",
     "transparency": "alpha",
 }
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import datetime
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -18,7 +17,7 @@ from ..plots.canopy_map import CanopyMap
 from ..plots.field_frame import FieldFrame
 from .formula import Formula
 from .indices import index_named
-from .reader import Flight, flight_on
+from .reader import Flight
 from .warping import UNIT_SQUARE, smooth_warp
 
 # The first that the camera allows. GLI also tells yellowing leaves from soil.
@@ -85,11 +84,9 @@ class Survey:
 
         return cls(frame, pixel, centres, dict(zip(usable, parallel_map(read, usable, feedback), strict=True)))
 
-    def by_clarity(self, date: datetime.date | None = None) -> list[Flight]:
-        """The flights on which crop and soil stand well apart, the earliest first; or only that of `date`."""
-        if date:
-            return [flight_on(date, list(self.patches))]
-        contrast = {flight: self._contrast(flight) for flight in self.patches}
+    def clear_flights(self, among: Collection[Flight] = ()) -> list[Flight]:
+        """The flights on which crop and soil stand well apart, the earliest first."""
+        contrast = {flight: self._contrast(flight) for flight in self.patches if flight in among or not among}
         # Indices differ in range, so each flight is compared with those of its own kind of camera.
         best = {
             flight: max(contrast[other] for other in contrast if greenness(other) is greenness(flight))

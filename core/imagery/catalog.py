@@ -14,7 +14,7 @@ from ..feedback import Feedback
 from ..parallel import parallel_map
 from .bands import OPTICAL, SURFACES, describe, measured, parse_bands
 from .flights import FlightFile, parse_scale
-from .recognise import Recognised, recognise
+from .recognise import Recognised, index_in_name, recognise
 
 _SUFFIXES = {".tif", ".tiff", ".vrt", ".jp2", ".img"}
 # Files of one flight that share more of their ground than this are rivals, not blocks of one mosaic.
@@ -49,6 +49,14 @@ def catalog(
     if from_folder:
         found = _without_previews(found, feedback)
     found = _with_given_bands(found, parse_bands(bands))
+    if unknown := [raster for raster in found if not raster.bands]:
+        # Stitching software leaves other maps beside the bands, such as its own indices.
+        has_bands = any(not set(raster.bands or ()).isdisjoint(OPTICAL) for raster in found)
+        if not (from_folder and has_bands and all(raster.count == 1 for raster in unknown)):
+            raise PlotScoreError(_ask_for_bands(unknown, parse_bands(bands)))
+        names = listing(dict.fromkeys(raster.path.name for raster in unknown))
+        feedback.warn(f"Left out {names}: nothing says what they hold. If one is a band or a DSM, add it to the table.")
+        found = [raster for raster in found if raster.bands]
     dated = list(zip(found, _dates(found, feedback), strict=True))
     files = []
     for raster, date in dated:
@@ -60,6 +68,8 @@ def catalog(
         is_optical = any(role in OPTICAL for role in roles)
         files.append(FlightFile(raster.path, roles, date, parse_scale(scale, roles) if is_optical else ()))
         feedback.info(f"{raster.path.name}: {date or 'no date'}; {describe(roles)} (from {raster.basis}).")
+    if len(ready_made := {index_in_name(file.path) for file in files if "value" in file.bands} - {None}) > 1:
+        raise PlotScoreError(f"These are maps of different indices ({listing(ready_made)}). Take one index at a time.")
     return sorted(files, key=lambda file: (file.date or datetime.date.max, file.path))
 
 
@@ -97,8 +107,6 @@ def _with_given_bands(found: list[Recognised], given: tuple[str, ...]) -> list[R
     found = [replace(raster, bands=given, basis="BANDS") if raster in chosen else raster for raster in found]
     if all(raster.count == 1 and not raster.bands for raster in found):
         return [replace(raster, bands=("value",), basis="its being a single band") for raster in found]
-    if unknown := [raster for raster in found if not raster.bands]:
-        raise PlotScoreError(_ask_for_bands(unknown, given))
     return found
 
 

@@ -91,10 +91,10 @@ def reproject_points(points: np.ndarray, source: str | None, target: str | None)
 @lru_cache
 def changes_datum(source: str | None, target: str | None) -> bool:
     """Whether going between two CRSs shifts the datum, which programs do in slightly different ways."""
-    systems = [CRS(crs).geodetic_crs for crs in (source, target) if crs]
-    if len(systems) < 2 or not all(systems):
+    one, other = (CRS(crs).geodetic_crs if crs else None for crs in (source, target))
+    if one is None or other is None:
         return False
-    return any("noop" not in one.definition for one in TransformerGroup(*systems, always_xy=True).transformers)
+    return any("noop" not in way.definition for way in TransformerGroup(one, other, always_xy=True).transformers)
 
 
 @lru_cache

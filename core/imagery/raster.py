@@ -19,7 +19,7 @@ from rasterio.windows import Window
 
 from ..errors import PlotScoreError
 from ..plots.ground import metres_per_unit
-from .bands import MEASURED, OPTICAL, describe
+from .bands import MEASURED, OPTICAL, SURFACES, describe
 from .flights import FlightFile
 from .grid import Grid
 from .sampling import is_alpha, stored_sample
@@ -127,7 +127,8 @@ class Raster:
         if "alpha" in self.roles:
             hidden |= ~(stored[self.roles.index("alpha")] > 0)
         for blank in self._blanks:
-            hidden |= np.logical_and.reduce([stored[band] == blank for band in self._measured])
+            if (stored[self._measured[0]] == blank).any():
+                hidden |= np.logical_and.reduce([stored[band] == blank for band in self._measured])
         values = np.empty((len(wanted), *hidden.shape), np.float32)
         for band, out in zip(wanted, values, strict=True):
             missing = hidden
@@ -146,11 +147,20 @@ class Raster:
 
     def _blank_values(self) -> tuple[float, ...]:
         """Values that mean "no data" only when every band has them, since a single band may truly be black or full."""
-        if self._nodata is not None:
-            return (self._nodata,) if self._dtype == np.uint8 else ()
-        if self._has_mask or "alpha" in self.roles or "value" in self.roles:
-            return ()
-        return (0, np.iinfo(self._dtype).max) if self._dtype.kind == "u" else (0,) * ("dsm" not in self.roles)
+        if self._dtype == np.uint8 and self._nodata is not None:
+            return (self._nodata,)
+        # A ready-made index may truly be 0, or fill its 8 bits; and a field may lie at 255 m.
+        is_optical = not set(self.roles).isdisjoint(OPTICAL)
+        declares_nothing = self._nodata is None and not self._has_mask and "alpha" not in self.roles
+        blanks = {
+            0: declares_nothing and "value" not in self.roles,
+            255: declares_nothing and is_optical if self._dtype == np.uint8 else self._dtype.kind == "f",
+            65535: self._dtype != np.uint8,
+        }
+        is_surface = not set(self.roles).isdisjoint(SURFACES)
+        return tuple(
+            value for value, is_blank in blanks.items() if is_blank and value != self._nodata and not is_surface
+        )
 
     def _roles_with_alpha(self, dataset: DatasetReader) -> tuple[str, ...]:
         """The row's roles, checked against the file. A last band that is alpha need not be named."""

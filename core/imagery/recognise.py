@@ -61,6 +61,12 @@ def _bands(dataset: DatasetReader, count: int, name: str) -> tuple[tuple[str, ..
     return None, ""
 
 
+def index_in_name(path: Path) -> str | None:
+    """The index that a ready-made map's name says it holds."""
+    words = [word for word in re.findall(r"[a-z]+", path.stem.lower()) if len(word) > 2 and word in catalogue()]
+    return next((catalogue()[word].name for word in reversed(words) if catalogue()[word].title), None)
+
+
 def _role_in_name(name: str) -> str | None:
     """The last word of the name that is a band or an index: `Green_Farm_red edge.tif` is red edge."""
     for word in reversed(re.findall(r"red[ _-]?edge|[a-z]+", name)):

@@ -10,7 +10,9 @@ import numpy as np
 from .canopy import Survey
 from .reader import Flight
 
-REACH = 2.0  # metres; the farthest that is searched
+# The search goes well beyond the largest offset that is believed. A flight that is farther off still would otherwise
+# match a repeat of the trial's pattern, a plot or two away.
+_SEARCHED, _BELIEVED = 5.0, 3.0  # metres
 _BLUR = 0.1  # metres; rounds the flat peak that a canopy's growth would give
 _WEAKEST_MATCH = 0.25  # correlation
 # A trial repeats itself, so the best offset must beat those a plot away, by this many standard errors.
@@ -55,23 +57,17 @@ def _moved(patches: np.ndarray, pixels: np.ndarray) -> np.ndarray:
 
 
 def _match(patches: np.ndarray, target: np.ndarray, pixel: float) -> Offset:
-    reach = round(REACH / pixel)
-    inner = patches[:, reach:-reach, reach:-reach]
-    usable = (np.mean(inner != 0, axis=(1, 2)) > 0.5) & (np.mean(target != 0, axis=(1, 2)) > 0.5)
+    reach = round(_SEARCHED / pixel)
+    usable = np.mean((patches != 0) & (target != 0), axis=(1, 2)) > 0.3
     if usable.sum() < _FEWEST_PATCHES:
         return Offset(None, "it shares too little ground with the reference flight")
-    surfaces = np.stack(
-        [
-            cv2.matchTemplate(whole, part, cv2.TM_CCOEFF_NORMED)
-            for whole, part in zip(target[usable], inner[usable], strict=True)
-        ]
-    )
+    surfaces = np.stack([_correlations(*pair, reach) for pair in zip(patches[usable], target[usable], strict=True)])
     mean = surfaces.mean(axis=0)
     row, col = np.unravel_index(mean.argmax(), mean.shape)
     if mean.max() < _WEAKEST_MATCH:
         return Offset(None, "the crop looks too unlike that on the reference flight")
-    if not (0 < row < 2 * reach and 0 < col < 2 * reach):
-        return Offset(None, f"it seems to sit more than {REACH:g} m away")
+    if np.hypot(row - reach, col - reach) * pixel > _BELIEVED:
+        return Offset(None, f"it seems to sit more than {_BELIEVED:g} m away")
 
     rows, cols = np.indices(mean.shape)
     near = np.hypot(rows - row, cols - col) * pixel < _SAME_PEAK
@@ -84,6 +80,17 @@ def _match(patches: np.ndarray, target: np.ndarray, pixel: float) -> Offset:
         return Offset(None, "different parts of the field need different shifts")
     peak = col + _between(mean[row, col - 1 : col + 2]), row + _between(mean[row - 1 : row + 2, col])
     return Offset((np.array(peak) - reach) * pixel)
+
+
+def _correlations(patch: np.ndarray, target: np.ndarray, reach: int) -> np.ndarray:
+    """The correlation, over the ground that they share, with the patch moved by up to `reach` pixels each way."""
+
+    def summed(moved: np.ndarray, still: np.ndarray) -> np.ndarray:
+        return cv2.matchTemplate(np.pad(still, reach).astype(np.float32), moved.astype(np.float32), cv2.TM_CCORR)
+
+    spreads = summed(patch**2, target != 0) * summed(patch != 0, target**2)
+    # Where little ground is shared, a chance likeness must not win.
+    return np.asarray(summed(patch, target) / np.sqrt(spreads.clip(0.01 * spreads.max() + 1e-6)))
 
 
 def _between(three: np.ndarray) -> float:

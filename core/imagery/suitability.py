@@ -50,6 +50,8 @@ def check_celsius(flight: Flight) -> None:
 
 
 def _lacks_band(index: Index, flight: Flight) -> str:
+    if flight.bands == ("value",):
+        return f"{index.name} cannot be computed from a ready-made map. To measure the map as it is, choose 'value'."
     missing = [band for band in index.formula.bands if band not in flight.bands]
     message = f"{index.name} needs {describe(missing)}, and {flight.name} has {describe(flight.bands)}."
     others = [index_named(name) for name in (_CLOSEST.get(index.name), *_STAND_INS) if name]

@@ -15,7 +15,7 @@ from ..imagery.grid import reproject_points
 from ..imagery.plot_finding import Found, find_plots
 from ..imagery.raster import Raster
 from ..imagery.reader import Flight, open_flights
-from ..imagery.registration import Offset, measure_offsets
+from ..imagery.registration import Offset
 from ..imagery.source import Imagery
 from ..plots.field_frame import FieldFrame
 from ..plots.ground import metres_per_unit
@@ -41,8 +41,8 @@ def align_flights(
     if len(flights) < 2:
         raise PlotScoreError("There is only one flight, so there is nothing to align it with.")
     found = find_plots(plot_outlines(plots), flights, date, feedback.part(0.1, 0.9))
-    offsets = measure_offsets(found.survey, found.flight)
-    reference = found.flight if date else _nearest_the_plots(found, offsets)
+    offsets = found.offsets
+    reference = found.flight if date else _nearest_the_plots(found)
     feedback.info(f"The reference is {reference.name}, which stays where it is.")
 
     rows, unmeasured = [], 0
@@ -61,10 +61,12 @@ def align_flights(
     return AlignedFlights(str(reference.date), unmeasured)
 
 
-def _nearest_the_plots(found: Found, offsets: dict[Flight, Offset]) -> Flight:
+def _nearest_the_plots(found: Found) -> Flight:
     """Plots that were drawn on one flight must still fit afterwards, so that flight is the one to keep still."""
     plots_need = np.median(found.blocks[0][1].shifts, axis=0) if found.blocks else np.zeros(2)
-    misfit = {flight: np.hypot(*(one.move - plots_need)) for flight, one in offsets.items() if one.move is not None}
+    misfit = {
+        flight: np.hypot(*(one.move - plots_need)) for flight, one in found.offsets.items() if one.move is not None
+    }
     best = min(misfit, key=misfit.__getitem__)
     return best if misfit[best] < misfit[found.flight] - found.survey.pixel else found.flight
 

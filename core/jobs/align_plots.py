@@ -47,7 +47,8 @@ def align_plots(
         )
     shapes = list(plots.geometry)
     shifts = np.full(len(plots), np.nan)
-    flags = [outline.flag if outline.shape is None else "unlike the others, so not moved" for outline in outlines]
+    unmoved = {True: "unlike the others, so not moved", False: "no imagery, so not moved"}
+    flags = [unmoved[at in found.on_imagery] if one.shape else one.flag for at, one in enumerate(outlines)]
     for block, alignment in found.blocks:
         doubts = _doubts(block, alignment, found, feedback)
         for member, position in enumerate(block.positions):

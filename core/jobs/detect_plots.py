@@ -14,7 +14,7 @@ from ..errors import PlotScoreError, listing
 from ..feedback import LOG, Feedback
 from ..imagery.canopy import Survey, map_pixel, read_canopy
 from ..imagery.plot_finding import FEWEST_PLOTS
-from ..imagery.reader import Flight, open_flights
+from ..imagery.reader import Flight, flight_on, open_flights
 from ..imagery.source import Imagery
 from ..imagery.visiting import check_overlap
 from ..imagery.warping import UNIT_SQUARE
@@ -73,7 +73,8 @@ def detect_plots(
     frame = FieldFrame(outline.crs, box.corners.mean(axis=0), outline.metres_per_unit, direction_of(box))
     survey = Survey.of(flights, frame, _points_in(outline, frame, 200), feedback.part(0.1, 0.4))
     hints = Hint(cols, plot_width, crop_rows), Hint(rows, plot_length)
-    layout = _first_readable(survey.by_clarity(date)[:_FLIGHTS_TRIED], outline, frame, hints, feedback.part(0.4, 1))
+    candidates = [flight_on(date, list(survey.patches))] if date else survey.clear_flights()
+    layout = _first_readable(candidates[:_FLIGHTS_TRIED], outline, frame, hints, feedback.part(0.4, 1))
 
     layout = _starting_at(layout, first_corner, shapely.get_coordinates(outline.shape)[0])
     ids = numbering.plot_ids(len(layout.rows), len(layout.cols))

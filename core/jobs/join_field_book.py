@@ -110,7 +110,9 @@ def join_field_book(
     counts = report([outcome for outcome, keep in zip(outcomes, kept, strict=True) if keep], match, feedback)
     corners = [f"{label} in the {corner}" for corner, label in compass_corners(outlines, labels).items()]
     if corners:
-        feedback.info(f"Check the corners against your sowing plan: {listing(corners)}.")
+        # Rows and columns match just as well when the grid was started from the wrong corner.
+        say = feedback.info if match.is_by_id else feedback.warn
+        say(f"Check the corners against your sowing plan: {listing(corners)}.")
     return JoinedFieldBook(table[kept], **counts)
 
 

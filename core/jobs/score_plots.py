@@ -18,7 +18,7 @@ from ..imagery.reader import open_flights
 from ..imagery.source import Imagery
 from ..imagery.visiting import check_overlap, reading_order
 from ..models.card import Card
-from ..models.model import Model
+from ..models.model import UNLIKE, Model
 from ..plots.outlines import plot_outlines
 
 _BATCH = 256  # plots whose images are in memory at once
@@ -69,5 +69,10 @@ def report_scores(table: pd.DataFrame, card: Card, feedback: Feedback) -> None:
     feedback.info(f"Scored {table['score'].count()} of {len(table)} plots for {card.target}.")
     say = feedback.info if card.is_dependable else feedback.warn
     say(f"On held-out plots, the model has R² {accuracy.r2:.2f} and RMSE {accuracy.rmse:.3g}. {card.verdict}")
+    if table[FLAG].fillna("").str.contains(UNLIKE).mean() > 0.5:
+        feedback.warn(
+            "Most plots look unlike those that the model learnt from. Outlines that take in more or less soil (after "
+            "trimming, say), or another crop, camera or season, need a model of their own."
+        )
     if flagged := table[FLAG].count():
         feedback.warn(f"Plots with a note in the flag column: {flagged}.")

@@ -22,7 +22,7 @@ from ..models.report import training_report
 from ..models.training import Trait, train
 from ..models.validation import FOLDS, field_blocks, number_groups
 from ..plots.attributes import excluded, texts, visual_scores
-from ..plots.outlines import Outline, centres_of, plot_outlines
+from ..plots.outlines import Outline, centres_of, plot_outlines, refuse_repeated
 from .score_plots import report_scores
 
 _FEWEST_PLOTS = 20
@@ -65,6 +65,7 @@ def train_model(
     if model.suffix.lower() != ".safetensors" or (report and report.suffix.lower() not in (".html", ".htm")):
         raise PlotScoreError("The model file's name must end in .safetensors, and the report's in .html.")
     outlines = plot_outlines(plots, margin)
+    refuse_repeated(outlines)
     left_out = excluded(plots)
     if left_out.any():
         feedback.info(f"Plots left out of training because they were excluded in review: {left_out.sum()}.")

@@ -19,6 +19,8 @@ from .predictor import Predictor, predictor_type
 from .season import Season, statistics_shape
 from .standardise import standardise
 
+UNLIKE = "unlike the training plots"
+
 # Flights may be missing as long as that moves a score by no more than this share of the model's usual error.
 _BEARABLE_SHIFT = 0.5
 # A plot this many times beyond the limit for a flag, such as bare soil among crops, gets no score at all.
@@ -88,8 +90,8 @@ class Model:
         score = np.where(scored, predicted, np.nan).clip(card.lowest, card.highest)
         reasons = {
             "too little imagery to score": ~enough,
-            "too unlike the training plots to score": enough & ~scored,
-            "unlike the training plots": scored & (strangeness > 1),
+            f"too {UNLIKE} to score": enough & ~scored,
+            UNLIKE: scored & (strangeness > 1),
             "beyond the scores that the model learnt from": np.abs(predicted - score) > half,
         }
         return pd.DataFrame(

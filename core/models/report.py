@@ -26,20 +26,21 @@ _SIDE, _BORDER = 360, 50  # of the chart, in pixels
 
 def training_report(card: Card, observed: np.ndarray, predicted: np.ndarray) -> str:
     validation, target = card.validation, escape(card.target)
+    models = {card.architecture: validation.accuracy, "Baseline": validation.baseline}
+    headings = "".join(f"<th>{name}</th>" for name in models)
     measures = "".join(
-        f"<tr><td>{title}</td><td>{getattr(validation.accuracy, name):.3g}</td>"
-        f"<td>{getattr(validation.baseline, name):.3g}</td></tr>"
+        f"<tr><td>{title}</td>{''.join(f'<td>{getattr(one, name):.3g}</td>' for one in models.values())}</tr>"
         for name, title in _MEASURES.items()
     )
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>PlotScore model of {target}</title><style>{_STYLE}</style></head>
 <body><h1>Model of {target}</h1>
 <p><b>{card.verdict}</b> {_against_baseline(card)}</p>
-{card_table(card)}
+{card_table(card, with_verdict=False)}
 <h2>Accuracy on plots that the model had not seen</h2>
 <p>The {validation.groups} groups were dealt into {validation.folds} sets, and each set was scored by a model trained
 on the others. These figures hold for this trial. On another field or season, check some plots by eye.</p>
-<table><tr><th></th><th>This model</th><th>Baseline</th></tr>{measures}</table>
+<table><tr><th></th>{headings}</tr>{measures}</table>
 <h2>Predicted against observed</h2>
 {_scatter(card, observed, predicted)}
 </body></html>

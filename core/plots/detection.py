@@ -18,6 +18,7 @@ _SHALLOWEST_GAP = 0.3  # of a typical one
 _FAINTEST_GAP = 0.012  # in greenness
 # Strips closer together than this may be the rows of a row crop.
 _NARROWEST_SURE_PLOT = 1.1  # metres
+_WIDEST_CROP_ROW = 0.75  # metres
 _MOST_CROP_ROWS = 8
 _UNEVEN = 0.3  # how far a strip's width may differ from the usual one
 
@@ -113,7 +114,11 @@ def plot_strips(strips: np.ndarray, hint: Hint, what: str) -> np.ndarray:
     if len(strips) % each or (hint.count and len(strips) != each * hint.count):
         wanted = f"{hint.count} {what}" if hint.count else f"plots of {each}"
         raise CannotTell(f"the outline holds {len(strips)} strips of crop, which do not make {wanted}")
-    return np.column_stack([strips[::each, 0], strips[each - 1 :: each, 1]])
+    plots = np.column_stack([strips[::each, 0], strips[each - 1 :: each, 1]])
+    size = np.median(plots[:, 1] - plots[:, 0])
+    if hint.size and not 0.6 * size < hint.size < 1.1 * max(size, spacing(plots)):
+        raise CannotTell(f"the {what} measure {size:.1f} m, and not {hint.size:g} m")
+    return plots
 
 
 def spacing(strips: np.ndarray) -> float:
@@ -121,16 +126,16 @@ def spacing(strips: np.ndarray) -> float:
 
 
 def _strips_in_a_plot(strips: np.ndarray, hint: Hint) -> int:
-    step = spacing(strips)
+    step, width = spacing(strips), np.median(strips[:, 1] - strips[:, 0])
+    # Wide strips are plots, whatever the hints: a cereal's drill rows have merged by now.
+    if step >= _NARROWEST_SURE_PLOT and (width > _WIDEST_CROP_ROW or not (hint.crop_rows or hint.size or hint.count)):
+        return 1
     if hint.count:
         return max(len(strips) // hint.count, 1)
     if hint.size:
         return max(round(hint.size / step + 0.2), 1)
-    # Drill rows closer than the blur have already merged, whatever their number.
-    if hint.crop_rows and (step < _NARROWEST_SURE_PLOT or (hint.crop_rows <= 4 and step < 1.6)):
+    if hint.crop_rows:
         return hint.crop_rows
-    if step >= _NARROWEST_SURE_PLOT:
-        return 1
     steps = np.diff(strips.mean(axis=1))
     for each in range(2, min(_MOST_CROP_ROWS, len(strips) // 2) + 1):
         between_plots = np.arange(len(steps)) % each == each - 1

@@ -55,6 +55,16 @@ def plot_outlines(plots: GeoDataFrame, margin: float = 0.0) -> list[Outline]:
     return outlines
 
 
+def refuse_repeated(outlines: Sequence[Outline]) -> None:
+    """For work that compares plots, where a layer with a row per plot and date would count each several times."""
+    shapes = [outline.shape.wkb for outline in outlines if outline.shape]
+    if shapes and len(set(shapes)) <= len(shapes) / 2:
+        raise PlotScoreError(
+            f"This layer has {len(shapes)} rows for only {len(set(shapes))} plots, as a result with a row per plot "
+            "and date has. Choose the layer that has each plot once."
+        )
+
+
 def centres_of(shapes: Sequence[shapely.Geometry | None]) -> np.ndarray:
     """The middle of each shape's bounding box, NaN where there is no shape."""
     return np.asarray(shapely.bounds(np.array(shapes, dtype=object)).reshape(-1, 2, 2).mean(axis=1))

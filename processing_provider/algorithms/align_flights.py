@@ -20,7 +20,7 @@ class AlignFlights(Algorithm):
 
     The flight on which your plots sit best stays where it is, unless you give another <b>date</b>.
 
-    Shifts of up to 2 m can be found. Where the shift cannot be measured with confidence, as on bare soil, the flight
+    Shifts of up to 3 m can be found. Where the shift cannot be measured with confidence, as on bare soil, the flight
     is left alone and the log says so.
     """
 

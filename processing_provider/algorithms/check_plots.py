@@ -4,7 +4,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputNumber
 
-from ...core.columns import CONCERN
+from ...core.columns import CHECK_REASONS, CONCERN
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
@@ -37,6 +37,6 @@ class CheckPlots(Algorithm):
 
     def perform(self, call: Call) -> dict[str, Any]:
         result = call.job("check_plots", plots=self.plots.for_worker(), imagery=self.imagery, date=call.date(p.DATE))
-        destination = self.plots.write(call, result["table"]).destination
+        destination = self.plots.write(call, result["table"], outdated=CHECK_REASONS).destination
         call.style(destination, lambda layer: colour_scores(layer, [CONCERN], 0, 1))
         return {p.OUTPUT: destination, FLAGGED_COUNT: result["flagged_count"]}

@@ -17,7 +17,7 @@ from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
 from ..plot_source import PlotSource, refuse_overwriting
-from ..styles import outline_plots
+from ..styles import outline_and_label
 
 FIELD_BOOK, FIELD_MAP, MAP_LAYOUT, MATCH_BY = "FIELD_BOOK", "FIELD_MAP", "MAP_LAYOUT", "MATCH_BY"
 ID, ROW, COL, BOOK_ID, BOOK_ROW, BOOK_COL = "ID", "ROW", "COL", "BOOK_ID", "BOOK_ROW", "BOOK_COL"
@@ -109,5 +109,5 @@ class JoinFieldBook(Algorithm):
             decimal_mark=call.choice(DECIMAL_MARK),
         )
         written = self.plots.write(call, result["table"])
-        call.style(written.destination, outline_plots)
+        call.style(written.destination, outline_and_label)
         return {p.OUTPUT: written.destination, **{name: result[name.lower()] for name in COUNTS}}

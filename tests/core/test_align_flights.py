@@ -11,8 +11,10 @@ from plotscore.core.imagery.flights import read_flights, write_flights
 from plotscore.core.imagery.source import Imagery
 from plotscore.core.jobs.align_flights import align_flights
 from plotscore.core.jobs.align_plots import align_plots
+from plotscore.core.jobs.catalog_flights import catalog_flights
 from plotscore.core.jobs.plot_indices import plot_indices
-from support import Heard
+from plotscore.core.plots.field_frame import rotation
+from support import Heard, needs_real_data, real_trial
 from trials import AWKWARD, simulate
 
 
@@ -72,7 +74,7 @@ def test_a_flight_whole_plots_away_is_found_or_left_but_never_put_on_a_neighbour
     left = "Left the flight of 2026-06-12" in heard.text("warning")
     expected = shifts(tmp_path / "far.csv") if left else apart.offsets
     np.testing.assert_allclose(shifts(tmp_path / "a.csv").loc["2026-06-12"], expected.loc["2026-06-12"], atol=0.05)
-    assert left == (east > 2)
+    assert left == (east > 3)
 
 
 def test_a_featureless_flight_is_left_and_named(apart, tmp_path):
@@ -94,3 +96,39 @@ def test_a_featureless_flight_is_left_and_named(apart, tmp_path):
     assert "Left the flight of 2026-03-25" in heard.text("warning") and not shifts(tmp_path / "b.csv").iloc[0].any()
     with pytest.raises(PlotScoreError, match="one of the inputs"):
         align_flights(apart.planned, Imagery(tmp_path / "a.csv"), tmp_path / "a.csv")
+
+
+def with_first_flights_moved(trial, folder, count, share):
+    east, north = share * trial.scenario.pitch[0] * rotation(np.radians(trial.scenario.angle))[:, 0]
+    rows = read_flights(trial.in_place.flights)
+    moved = [replace(row, dx=row.dx + east, dy=row.dy + north) for row in rows[: 2 * count]]
+    write_flights([*moved, *rows[2 * count : 8]], folder / "moved.csv", folder)
+    return Imagery(folder / "moved.csv")
+
+
+@pytest.mark.parametrize("share", [0.6, 0.9])
+def test_one_stray_flight_does_not_drag_the_others_or_the_plots_on_to_a_neighbour(apart, tmp_path, share):
+    imagery = with_first_flights_moved(apart, tmp_path, 1, share)
+    assert apart.truth.contains(align_plots(apart.planned, imagery).table.centroid).all()
+    align_flights(apart.planned, imagery, tmp_path / "a.csv")
+    np.testing.assert_allclose(shifts(tmp_path / "a.csv"), apart.offsets[:4], atol=0.05)
+
+
+def test_flights_evenly_split_between_two_plots_need_a_date(apart, tmp_path):
+    imagery = with_first_flights_moved(apart, tmp_path, 2, 1.0)
+    with pytest.raises(PlotScoreError, match=r"on its neighbour.*DATE"):
+        align_flights(apart.planned, imagery, tmp_path / "a.csv")
+    align_flights(apart.planned, imagery, tmp_path / "a.csv", date(2026, 6, 12))
+    np.testing.assert_allclose(shifts(tmp_path / "a.csv"), apart.offsets[:4], atol=0.05)
+
+
+@needs_real_data
+@pytest.mark.parametrize("east", [0.5, 1.5, 2.6, 4.2, 6.0])
+def test_a_real_flight_is_brought_back_or_left(tmp_path, east):
+    plots, imagery, *_ = real_trial("wheat")
+    catalog_flights(tmp_path / "a.csv", rasters=imagery.rasters, bands=imagery.bands)
+    rows = [replace(row, dx=east * (row.date == date(2021, 7, 19))) for row in read_flights(tmp_path / "a.csv")[5:]]
+    write_flights(rows, tmp_path / "a.csv", tmp_path)
+    result = align_flights(plots, Imagery(tmp_path / "a.csv"), tmp_path / "b.csv")
+    assert result.unmeasured_count == (east > 3)
+    assert shifts(tmp_path / "b.csv").dx["2021-07-19"] == pytest.approx(east * (east > 3), abs=0.12)

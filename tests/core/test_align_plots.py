@@ -1,12 +1,13 @@
 from dataclasses import replace
 
+import geopandas as gpd
 import numpy as np
 import pytest
 import shapely
 
 from plotscore.core.errors import PlotScoreError
 from plotscore.core.jobs.align_plots import align_plots
-from support import Heard, box, needs_real_data, plots_of, rasters, real_trial, scene, write_scene
+from support import REAL_DATA, Heard, box, needs_real_data, plots_of, rasters, real_trial, scene, write_scene
 from trials import AWKWARD, displaced, iou, simulate
 
 
@@ -100,3 +101,10 @@ def test_real_grids_end_in_one_place_wherever_they_start(name):
     first, *others = (align_plots(start, imagery).table.centroid for start in starts)
     for centres in others:
         assert centres.distance(first).median() < 0.05 and plots.contains(centres).all()
+
+
+@needs_real_data
+def test_a_layer_that_reaches_far_beyond_the_imagery():
+    _, imagery, *_ = real_trial("soy")
+    table = align_plots(gpd.read_file(REAL_DATA / "soy-season" / "LambertonPlots_shapefile"), imagery).table
+    assert table.flag.isna().sum() >= 40 and (table.flag == "no imagery, so not moved").sum() > 700

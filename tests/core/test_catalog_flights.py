@@ -55,6 +55,7 @@ def opendronemap(folder):
 
 
 def dji_terra(folder):
+    write_raster(folder / "DJI_202606051102_001" / "map" / "index_map" / "LCI.tif", [SCENE["nir"]])
     for band, name in (("green", "Green"), ("red", "Red"), ("rededge", "RedEdge"), ("nir", "NIR")):
         write_raster(folder / "DJI_202606051102_001" / "map" / f"result_{name}.tif", [SCENE[band]], nodata=np.nan)
     write_raster(folder / "DJI_202606051102_001" / "map" / "result.tif", PICTURE, colours=RGB)
@@ -154,6 +155,13 @@ def test_our_own_results_are_not_taken_for_flights(tmp_path):
     flight = write_scene(tmp_path / "2026-06-05.tif", SCENE)
     index_raster(Imagery(rasters=[flight]), tmp_path / "2026-06-05_nir.tif", ["nir"])
     assert catalog_flights(tmp_path / "flights.csv", tmp_path).file_count == 1
+
+
+def test_ready_made_maps_of_different_indices_are_not_mixed(tmp_path):
+    for name in ("2026-06-05_NDVI.tif", "2026-06-20_NDRE.tif"):
+        write_raster(tmp_path / name, [SCENE["nir"]])
+    with pytest.raises(PlotScoreError, match="different indices"):
+        catalog_flights(tmp_path / "flights.csv", tmp_path)
 
 
 def test_a_damaged_file_is_named(tmp_path):

@@ -90,6 +90,14 @@ def test_wheel_tracks_do_not_join_plots(tmp_path):
     assert (result.rows, result.cols) == (3, 8) and np.allclose(result.table.area, 1.25 * 4, rtol=0.06)
 
 
+def test_hints_never_merge_real_plots(tmp_path):
+    area, imagery = striped(tmp_path, range(40, 400, 30), 23)
+    assert detect_plots(area, imagery, crop_rows=4).cols == 12
+    for wrong in ({"cols": 6}, {"rows": 1}, {"plot_width": 4, "plot_length": 1.15}):
+        with pytest.raises(PlotScoreError, match="cannot be made out"):
+            detect_plots(area, imagery, **wrong)
+
+
 def test_it_says_when_it_cannot_tell(tmp_path, awkward):
     with pytest.raises(PlotScoreError, match=r"cannot be made out.*no gaps"):
         detect_plots(*striped(tmp_path, [40], 300))

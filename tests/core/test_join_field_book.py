@@ -216,6 +216,15 @@ def test_north_settles_a_map_whose_lowest_id_is_not_its_first(join):
         join(grid(), BOOK, "201,202,203\n103,102,101\n")
 
 
+def test_a_border_does_not_turn_the_map(join):
+    joined = join(grid(2, 5), BOOK, "X,203,202,201,X\nX,101,102,103,X\n")
+    assert [one for one in values(joined, "plot_id") if one] == IDS
+
+
+def test_line_codes_that_look_like_decimals_stay_apart(join):
+    assert values(join(grid(1, 2), "plot,Genotype ID\n1,12.1\n2,12.10\n"), "Genotype ID") == ["12.1", "12.10"]
+
+
 def test_fillers_get_no_identity(join):
     joined = join(grid(), BOOK, "101,Border,\n0,999,201\n")
     assert values(joined, "plot_id") == [101, None, None, None, 999, 201]
@@ -265,7 +274,7 @@ def test_the_wheat_files_reproduce_the_shapefile(join, way):
     assert list(joined.table["NAME"][~is_check]) == list(truth["NAME"][~is_check])
     assert truth["NAME"].groupby(joined.table["NAME"]).nunique().max() == 1
     assert list(joined.table["YLD"]) == pytest.approx(list(truth["YLD"]), nan_ok=True)
-    assert "1220 in the north-west" in join.heard.text("info")
+    assert "1220 in the north-west" in join.heard.text("warning" if way == "grid alone" else "info")
 
 
 @needs_real_data

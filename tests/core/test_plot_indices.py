@@ -128,6 +128,8 @@ def test_plots_elsewhere_are_an_error_and_not_empty_results(flight):
     + [
         ("float32", 3.4e38, False),
         ("float32", 0, False),
+        ("float32", 255, False),
+        ("float32", 65535, False),
         ("uint16", 65535, True),
         ("uint16", 65535, False),
         ("uint16", 0, False),

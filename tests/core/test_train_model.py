@@ -118,6 +118,7 @@ def test_an_unreplicated_trial_holds_out_blocks(tiny, train):
         (lambda plots: plots.assign(rust=[-9, *plots.rust[1:]]), "code for 'not scored'"),
         (lambda plots: plots.assign(rust=3), "nothing to learn"),
         (lambda plots: plots.assign(rust=None), "Only 0 plots"),
+        (lambda plots: plots.loc[plots.index.repeat(2)], "96 rows for only 48 plots"),
         (lambda plots: plots[:12], "at least 20"),
         (lambda plots: plots.assign(genotype=plots.treatment), "only 2 groups"),
         (lambda plots: plots.drop(columns="rust"), "no column 'rust'"),

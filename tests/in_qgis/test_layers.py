@@ -88,3 +88,11 @@ def test_the_plots_are_not_overwritten(files):
         "plotindices", PLOTS=files["plots"], FLIGHTS=files["flights"], OUTPUT=files["plots"]
     )
     assert QgsVectorLayer(files["plots"]).featureCount() == 48
+
+
+def test_nor_are_the_flights_or_the_plots_table_of_a_geopackage(files):
+    trial = {"PLOTS": files["plots"], "FLIGHTS": files["flights"]}
+    assert "holds the flights" in failure("plotindices", **trial, OUTPUT=files["flights"])
+    assert "holds the plots" in failure(
+        "plotindices", **trial, OUTPUT=f"ogr:dbname='{files['plots']}' table=\"plots\" (geom)"
+    )

@@ -68,3 +68,16 @@ def test_excluded_plots_stay_out_of_training(files, plots):
     done = run("trainmodel", PLOTS=reviewed, FLIGHTS=files["flights"], **training, OUTPUT=TEMPORARY)
     sources = column(done.layer(), "source")
     assert "held-out" not in sources[:12] and "held-out" in sources[12:]
+
+
+def test_a_new_check_clears_the_flags_of_mended_plots(files, plots):
+    moved = shapes(plots)
+    for shape in moved:
+        shape.translate(0.4, 0.8)
+    layer, flagged = layer_of(plots, "Polygon", moved), []
+    for name in ("checkplots", "alignplots", "checkplots"):
+        layer = processing.run(f"plotscore:{name}", {"PLOTS": layer, "FLIGHTS": files["flights"], "OUTPUT": TEMPORARY})[
+            "OUTPUT"
+        ]
+        flagged.append(sum("off its canopy" in (flag or "") for flag in column(layer, "flag")))
+    assert flagged == [48, 48, 0]
