@@ -15,9 +15,12 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProject,
     QgsRasterLayer,
+    QgsTask,
 )
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QPushButton, QVBoxLayout, QWidget
+
+ERROR_STYLE = "border: 2px solid #d55e00; padding: 4px"
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,13 @@ class _Run:
 class Runner(QWidget):
     busyChanged = pyqtSignal(bool)
 
-    def __init__(self) -> None:
+    def __init__(self, unobtrusive: bool = False) -> None:
+        """`unobtrusive` is for work that the user did not ask for: QGIS neither announces it nor waits for it."""
         super().__init__()
         self._run: _Run | None = None
+        self._task_flags = QgsTask.Flag.CanCancel
+        if unobtrusive:
+            self._task_flags |= QgsTask.Flag.Silent | QgsTask.Flag.CancelWithoutPrompt
         self.bar, self.cancel_button = QProgressBar(), QPushButton("Cancel")
         self.message = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -74,7 +81,7 @@ class Runner(QWidget):
         context, log = QgsProcessingContext(), _Log()
         context.setProject(QgsProject.instance())
         found = QgsApplication.processingRegistry().algorithmById(f"plotscore:{algorithm}")
-        task = QgsProcessingAlgRunnerTask(found, parameters, context, log)
+        task = QgsProcessingAlgRunnerTask(found, parameters, context, log, self._task_flags)
         self._run = _Run(task, context, log, then)
         task.progressChanged.connect(self._show_progress)
         task.executed.connect(self._finish)
@@ -94,6 +101,7 @@ class Runner(QWidget):
             self._run.task.waitForFinished()
             _abandoned.append(self._run)
             self._run = None
+        self._show("")
 
     def _show_progress(self, percent: float) -> None:
         self.bar.setValue(round(percent))
@@ -112,7 +120,7 @@ class Runner(QWidget):
 
     def _show(self, text: str, is_error: bool = False) -> None:
         self.message.setText(text)
-        self.message.setStyleSheet("border: 2px solid #d55e00; padding: 4px" if is_error else "")
+        self.message.setStyleSheet(ERROR_STYLE if is_error else "")
         self.message.setVisible(bool(text))
         self.bar.setVisible(self.is_busy)
         self.cancel_button.setVisible(self.is_busy)
