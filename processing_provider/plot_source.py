@@ -20,7 +20,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QMetaType, Qt
 
 from ..core import limits
-from ..core.columns import FLAG, join_flags, output_names
+from ..core.columns import FLAG, REVIEW, join_flags, output_names
 from ..core.errors import PlotScoreError
 from .call import Call, file_of, plain_value
 from .job_runner import Cancelled
@@ -44,17 +44,22 @@ class Written:
 class PlotSource:
     """The plots of one run, read once, so that results meet the features that were measured."""
 
-    def __init__(self, call: Call) -> None:
-        source = call.source(PLOTS)
+    def __init__(self, call: Call, name: str = PLOTS) -> None:
+        source = call.source(name)
         limits.refuse_beyond(source.featureCount(), limits.PLOTS, "plots")
-        _refuse_overwriting_plots(call)
+        layer = call.layer(name)
+        refuse_overwriting(call, file_of(layer) if layer is not None else None, f"the {name.lower()}")
         # QGIS's own check stops at the first invalid polygon; the worker repairs and flags it instead.
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
         self._features = {feature.id(): feature for feature in source.getFeatures(QgsFeatureRequest(), unchecked)}
-        self.fields, self._crs, self._geometry_type = source.fields(), source.sourceCrs(), source.wkbType()
+        self.fields, self.crs, self._geometry_type = source.fields(), source.sourceCrs(), source.wkbType()
+
+    @property
+    def review_column(self) -> str:
+        return REVIEW if self.fields.lookupField(REVIEW) >= 0 else ""
 
     def for_worker(self, *columns: str) -> dict[str, Any]:
-        crs, features = self._crs, self._features.values()
+        crs, features = self.crs, self._features.values()
         for name in filter(None, columns):
             if self.fields.lookupField(name) < 0:
                 raise PlotScoreError(f"The plots have no column '{name}'.")
@@ -69,15 +74,16 @@ class PlotSource:
         }
 
     def write(self, call: Call, table: Mapping[str, Any]) -> Written:
-        """Write each row of the worker's table to OUTPUT, after its plot's own geometry and attributes."""
-        columns = table["columns"]
+        """Write each row of the worker's table to OUTPUT, after its plot's own attributes."""
+        columns = [column for column in table["columns"] if column["kind"] != "geometry"]
+        moved = next((column["values"] for column in table["columns"] if column["kind"] == "geometry"), None)
         earlier_flag = self.fields.lookupField(FLAG)
         if earlier_flag >= 0 and self.fields[earlier_flag].type() != QMetaType.Type.QString:
             earlier_flag = -1
         kept = [number for number in range(len(self.fields)) if number != earlier_flag]
         fields = self._output_fields(call, kept, columns, table["keys"])
         sink, destination = call.algorithm.parameterAsSink(
-            call.parameters, OUTPUT, call.context, fields, self._geometry_type, self._crs
+            call.parameters, OUTPUT, call.context, fields, self._geometry_type, self.crs
         )
         if sink is None:
             raise PlotScoreError(call.algorithm.invalidSinkError(call.parameters, OUTPUT))
@@ -88,7 +94,7 @@ class PlotSource:
             theirs = plot.attributes()
             flag = plain_value(theirs[earlier_flag]) if earlier_flag >= 0 else None
             feature = QgsFeature(fields)
-            feature.setGeometry(plot.geometry())
+            feature.setGeometry(_like(plot.geometry(), moved[row]) if moved and moved[row] else plot.geometry())
             feature.setAttributes([theirs[number] for number in kept] + [_cell(one, row, flag) for one in columns])
             if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
                 raise PlotScoreError(f"The result could not be written to {destination}: {sink.lastError()}")
@@ -129,11 +135,10 @@ def _destination(call: Call) -> str:
     return str(call.algorithm.parameterAsString({OUTPUT: sink}, OUTPUT, call.context)) if sink else ""
 
 
-def _refuse_overwriting_plots(call: Call) -> None:
-    layer, destination = call.layer(PLOTS), _destination(call)
-    path = file_of(layer) if layer is not None else None
+def refuse_overwriting(call: Call, path: Path | None, content: str) -> None:
+    destination = _destination(call)
     if path and destination and Path(destination).resolve() == path.resolve():
-        raise PlotScoreError(f"{path.name} holds the plots. Choose another name for the output.")
+        raise PlotScoreError(f"{path.name} holds {content}. Choose another name for the output.")
 
 
 def _flat_wkb(geometry: QgsGeometry) -> str | None:
@@ -143,6 +148,13 @@ def _flat_wkb(geometry: QgsGeometry) -> str | None:
     flat.dropZValue()
     flat.dropMValue()
     return bytes(flat.asWkb()).hex()
+
+
+def _like(original: QgsGeometry, wkb: str) -> QgsGeometry:
+    """The worker's flat geometry in the type of the original, and at its elevation."""
+    flat, first = QgsGeometry(), original.vertexAt(0)
+    flat.fromWkb(bytes.fromhex(wkb))
+    return max(flat.coerceToType(original.wkbType(), first.z(), first.m()), key=QgsGeometry.area)
 
 
 def _cell(column: Mapping[str, Any], row: int, earlier_flag: str | None) -> Any:
