@@ -22,6 +22,8 @@ zip:
 bench: $(ENV) zip
 	$(RUN) python benchmarks/run.py build/bench
 	PYTHONPATH=.conda/dev:tests $(RUN) python benchmarks/plot_finding.py
+	$(RUN) python .make/desktop.py dist/plotscore.zip benchmarks/review.py build/bench/paper
+	cat build/bench/paper/review.json
 
 env: $(ENV)
 

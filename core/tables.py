@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import io
 import math
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,6 @@ from .columns import free_name
 from .errors import PlotScoreError, listing
 
 _MISSING = {"", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none", "#div/0!", "#value!", "#ref!", "#num!"}
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = "\t;|,"  # the comma last, as it may be a decimal comma
@@ -43,14 +41,6 @@ class _Reading:
 
 def is_missing(text: str) -> bool:
     return text.strip().lower() in _MISSING
-
-
-def parse_number(text: str) -> float:
-    """A finite number written with a decimal point or a decimal comma. Raises ValueError for anything else."""
-    plain = text.strip().replace(",", ".").replace("\N{MINUS SIGN}", "-")
-    if not _NUMBER.fullmatch(plain) or not math.isfinite(float(plain)):
-        raise ValueError(f"'{text}' is not a number")
-    return float(plain)
 
 
 def read_table(path: Path, required: Sequence[str]) -> dict[int, dict[str, str]]:

@@ -16,6 +16,7 @@ from .algorithms.extract_plots import ExtractPlots
 from .algorithms.index_raster import IndexRaster
 from .algorithms.join_field_book import JoinFieldBook
 from .algorithms.plot_indices import PlotIndices
+from .algorithms.review_pictures import ReviewPictures
 from .algorithms.score_plots import ScorePlots
 from .algorithms.train_model import TrainModel
 from .interpreter import SETTING, SETTING_TITLE
@@ -29,6 +30,7 @@ ALGORITHMS = (
     AlignPlots,
     AlignFlights,
     CheckPlots,
+    ReviewPictures,
     PlotIndices,
     IndexRaster,
     ExtractPlots,

@@ -30,7 +30,8 @@ def run_tests(plugin_zip, folder, *modules, **files):
 def test_algorithms_and_dock(plugin_zip, tiny, tiny_models, tmp_path):
     files = {"plots": tiny.plots, "flights": tiny.flights, "picture": tiny.picture, **tiny_models}
     modules = {path.stem for path in (ROOT / "tests/in_qgis").glob("test_*.py")} - {"test_wheat_season"}
-    run_tests(plugin_zip, tmp_path, *sorted(modules), **files)
+    # test_plugin unloads the plugin, so it goes last.
+    run_tests(plugin_zip, tmp_path, *sorted(modules, key=lambda name: (name == "test_plugin", name)), **files)
 
 
 @needs_real_data

@@ -6,6 +6,7 @@ from qgis.gui import QgisInterface, QgsDockWidget, QgsScrollArea
 from qgis.PyQt.QtWidgets import QFrame, QTabWidget, QVBoxLayout, QWidget
 
 from .grid_page import GridPage
+from .review_page import ReviewPage
 from .runner import Runner
 from .score_page import ScorePage
 from .trial_panel import TrialPanel
@@ -20,7 +21,8 @@ class PlotScoreDock(QgsDockWidget):
         self.trial, self.runner, self.tabs = TrialPanel(), Runner(), QTabWidget()
         self.scoring = ScorePage(iface, self.trial, self.runner)
         self.grid = GridPage(iface, self.trial, self.runner)
-        for page in (self.scoring, self.grid):
+        self.review = ReviewPage(iface, self.trial, self.runner)
+        for page in (self.scoring, self.grid, self.review):
             self.tabs.addTab(_scrolling(page), page.TITLE)
 
         content = QWidget()
@@ -36,6 +38,7 @@ class PlotScoreDock(QgsDockWidget):
         """Stop all work, and take everything of ours off the map canvas."""
         self.runner.abandon()
         self.grid.close_down()
+        self.review.close_down()
 
 
 def _scrolling(page: QWidget) -> QgsScrollArea:

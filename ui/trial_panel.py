@@ -27,6 +27,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ..processing_provider.call import plain_value
 from ..processing_provider.parameters import BANDS, FLIGHTS, PLOTS, RASTERS
 from .widgets import layer_box, open_algorithm_dialog
 
@@ -83,12 +84,22 @@ class TrialPanel(QWidget):
         self.changed.emit()
 
     def _prefer_flights_table(self, layers: Iterable[QgsMapLayer]) -> None:
-        for layer in layers:
-            names = {name.lower() for name in layer.fields().names()} if isinstance(layer, QgsVectorLayer) else set()
-            if {"path", "bands"} <= names and "plot_id" not in names:
-                self.flights.setLayer(layer)
+        """Choose a flights table among the layers; one whose flights are aligned, if there is one."""
+        tables = [
+            layer for layer in layers if _has_columns(layer, "path", "bands") and not _has_columns(layer, "plot_id")
+        ]
+        if tables:
+            self.flights.setLayer(max(tables, key=_has_shifts))
 
     def _open_table(self) -> None:
         path, _ = QFileDialog.getOpenFileName(self, "Open a flights table", "", "Tables (*.csv *.xlsx *.ods *.gpkg)")
         if path:
             self.flights.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(path, Path(path).stem)))
+
+
+def _has_columns(layer: QgsMapLayer, *names: str) -> bool:
+    return isinstance(layer, QgsVectorLayer) and all(layer.fields().lookupField(name) >= 0 for name in names)
+
+
+def _has_shifts(table: QgsVectorLayer) -> bool:
+    return _has_columns(table, "dx") and any(map(plain_value, table.uniqueValues(table.fields().lookupField("dx"))))

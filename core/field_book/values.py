@@ -9,7 +9,8 @@ import pandas as pd
 
 from ..errors import PlotScoreError
 from ..feedback import Feedback
-from ..tables import is_missing, parse_number
+from ..number_text import parse_number
+from ..tables import is_missing
 from .book import Book
 from .choices import setting
 from .names import LINES, id_key, spelling

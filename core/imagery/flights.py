@@ -12,7 +12,8 @@ from pathlib import Path
 from .. import limits
 from ..dates import parse_dates
 from ..errors import PlotScoreError
-from ..tables import is_missing, parse_number, read_table, write_table
+from ..number_text import parse_number
+from ..tables import is_missing, read_table, write_table
 from .bands import measured, parse_bands
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ..columns import EXCLUDED, REVIEW, find_id_field
 from ..errors import PlotScoreError, listing
-from ..tables import is_missing, parse_number
+from ..number_text import parse_number
+from ..tables import is_missing
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
