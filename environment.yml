@@ -5,6 +5,7 @@ dependencies:
   - python=3.12
   - qgis=3.44
   - libopenblas  # QGIS does not start without it
+  - sqlite=3.53  # or an ancient one is chosen, which overwrites libsqlite
   - pytorch-cpu=2.10
   - rasterio=1.5
   - geopandas=1.2
