@@ -10,8 +10,8 @@ from qgis.core import QgsProcessingUtils, QgsVectorLayer
 
 from ..core.errors import PlotScoreError
 from .call import Call, file_of, plain_value
+from .output import refuse_overwriting_layer
 from .parameters import BANDS, FLIGHTS, RASTERS, SCALE, TRUST_BANDS
-from .plot_source import refuse_overwriting_layer
 
 _TEXT_TABLES = (".csv", ".tsv", ".txt")
 

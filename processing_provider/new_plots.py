@@ -8,19 +8,14 @@ from typing import Any
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
-    QgsFeature,
-    QgsFeatureSink,
     QgsField,
     QgsFields,
-    QgsGeometry,
 )
 
-from ..core.errors import PlotScoreError
 from ..core.plots.numbering import ORDERS, Numbering
 from . import parameters as p
 from .call import Call
-from .job_runner import Cancelled
-from .plot_source import FIELD_TYPES
+from .output import FIELD_TYPES, geometry_from, write_output
 from .styles import outline_and_label
 
 NUMBERING, FIRST_NUMBER = "NUMBERING", "FIRST_NUMBER"
@@ -49,21 +44,7 @@ def write_new_plots(call: Call, table: Mapping[str, Any], crs: QgsCoordinateRefe
     fields = QgsFields()
     for column in columns:
         fields.append(QgsField(column["name"], FIELD_TYPES[column["kind"]]))
-    sink, destination = call.algorithm.parameterAsSink(
-        call.parameters, p.OUTPUT, call.context, fields, Qgis.WkbType.Polygon, crs
-    )
-    if sink is None:
-        raise PlotScoreError(call.algorithm.invalidSinkError(call.parameters, p.OUTPUT))
-    features = []
-    for row, shape in enumerate(shapes):
-        if call.feedback.isCanceled():
-            raise Cancelled
-        feature, geometry = QgsFeature(fields), QgsGeometry()
-        geometry.fromWkb(bytes.fromhex(shape))
-        feature.setGeometry(geometry)
-        feature.setAttributes([column["values"][row] for column in columns])
-        features.append(feature)
-    if not (sink.addFeatures(features, QgsFeatureSink.Flag.FastInsert) and sink.flushBuffer()):
-        raise PlotScoreError(f"The plots could not be written to {destination}: {sink.lastError()}")
+    rows = ((geometry_from(shape), [column["values"][row] for column in columns]) for row, shape in enumerate(shapes))
+    destination = write_output(call, fields, Qgis.WkbType.Polygon, crs, rows)
     call.style(destination, outline_and_label)
-    return str(destination)
+    return destination

@@ -4,36 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     Qgis,
-    QgsDataSourceUri,
     QgsFeature,
     QgsFeatureRequest,
-    QgsFeatureSink,
     QgsField,
     QgsFields,
     QgsGeometry,
-    QgsProcessingOutputLayerDefinition,
-    QgsProviderRegistry,
 )
 from qgis.PyQt.QtCore import QDate, QMetaType, Qt
 
 from ..core import limits
 from ..core.columns import FLAG, REVIEW, flag_without, join_flags, output_names
 from ..core.errors import PlotScoreError
-from .call import Call, file_of, plain_value
-from .job_runner import Cancelled
-from .parameters import OUTPUT, PLOTS
+from .call import Call, plain_value
+from .output import FIELD_TYPES, geometry_from, output_destination, refuse_overwriting_layer, write_output
+from .parameters import PLOTS
 
-FIELD_TYPES = {
-    "number": QMetaType.Type.Double,
-    "integer": QMetaType.Type.Int,
-    "date": QMetaType.Type.QDate,
-    "text": QMetaType.Type.QString,
-}
 _SHAPEFILE_NAME_LENGTH = 10
 
 
@@ -86,24 +75,15 @@ class PlotSource:
             earlier_flag = -1
         kept = [number for number in range(len(self.fields)) if number != earlier_flag]
         fields = self._output_fields(call, kept, columns, table["keys"])
-        sink, destination = call.algorithm.parameterAsSink(
-            call.parameters, OUTPUT, call.context, fields, self._geometry_type, self.crs
-        )
-        if sink is None:
-            raise PlotScoreError(call.algorithm.invalidSinkError(call.parameters, OUTPUT))
-        for row, key in enumerate(table["keys"]):
-            if call.feedback.isCanceled():
-                raise Cancelled
-            plot = self._features[key]
+
+        def row(number: int, plot: QgsFeature) -> tuple[QgsGeometry, list[Any]]:
             theirs = plot.attributes()
             flag = flag_without(plain_value(theirs[earlier_flag]), outdated) if earlier_flag >= 0 else None
-            feature = QgsFeature(fields)
-            feature.setGeometry(_like(plot.geometry(), moved[row]) if moved and moved[row] else plot.geometry())
-            feature.setAttributes([theirs[number] for number in kept] + [_cell(one, row, flag) for one in columns])
-            if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
-                raise PlotScoreError(f"The result could not be written to {destination}: {sink.lastError()}")
-        if not sink.flushBuffer():
-            raise PlotScoreError(f"The result could not be written to {destination}: {sink.lastError()}")
+            geometry = _like(plot.geometry(), moved[number]) if moved and moved[number] else plot.geometry()
+            return geometry, [theirs[field] for field in kept] + [_cell(one, number, flag) for one in columns]
+
+        rows = (row(number, self._features[key]) for number, key in enumerate(table["keys"]))
+        destination = write_output(call, fields, self._geometry_type, self.crs, rows)
         return Written(destination, {one["name"]: fields[len(kept) + at].name() for at, one in enumerate(columns)})
 
     def _output_fields(
@@ -112,7 +92,7 @@ class PlotSource:
         wanted = [QgsField(self.fields[number]) for number in kept]
         wanted += [QgsField(column["name"], FIELD_TYPES[column["kind"]]) for column in columns]
         old_names = [field.name() for field in wanted]
-        is_shapefile = _destination(call).lower().endswith((".shp", ".dbf"))
+        is_shapefile = output_destination(call).lower().endswith((".shp", ".dbf"))
         longest = _SHAPEFILE_NAME_LENGTH if is_shapefile else 255
         reserved = [] if self._fids_are_unique(keys) else ["fid"]
         names = output_names(old_names[: len(kept)], old_names[len(kept) :] + reserved, longest)
@@ -132,30 +112,6 @@ class PlotSource:
         return all(isinstance(fid, int) and fid >= 0 for fid in fids) and len(set(fids)) == len(fids)
 
 
-def _destination(call: Call) -> str:
-    """Where OUTPUT will go, found without creating it."""
-    value = call.parameters.get(OUTPUT)
-    sink = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
-    return str(call.algorithm.parameterAsString({OUTPUT: sink}, OUTPUT, call.context)) if sink else ""
-
-
-def refuse_overwriting(call: Call, path: Path | None, content: str, table: str | None = None) -> None:
-    """Another table of the same GeoPackage may be written, but not the whole file or `table` itself."""
-    destination, other_table = _destination(call), None
-    if destination.startswith("ogr:"):
-        uri = QgsDataSourceUri(destination[len("ogr:") :])
-        destination, other_table = uri.database(), uri.table()
-    is_same_file = path and destination and Path(destination).resolve() == path.resolve()
-    if path and is_same_file and (not other_table or other_table.lower() == (table or path.stem).lower()):
-        raise PlotScoreError(f"{path.name} holds {content}. Choose another name for the output.")
-
-
-def refuse_overwriting_layer(call: Call, name: str) -> None:
-    if (layer := call.layer(name)) is not None:
-        table = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("layerName")
-        refuse_overwriting(call, file_of(layer), f"the {name.lower()}", table)
-
-
 def _flat_wkb(geometry: QgsGeometry) -> str | None:
     if geometry.isEmpty():
         return None
@@ -167,8 +123,7 @@ def _flat_wkb(geometry: QgsGeometry) -> str | None:
 
 def _like(original: QgsGeometry, wkb: str) -> QgsGeometry:
     """The worker's flat geometry in the type of the original, and at its elevation."""
-    flat, first = QgsGeometry(), original.vertexAt(0)
-    flat.fromWkb(bytes.fromhex(wkb))
+    flat, first = geometry_from(wkb), original.vertexAt(0)
     return max(flat.coerceToType(original.wkbType(), first.z(), first.m()), key=QgsGeometry.area)
 
 

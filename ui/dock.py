@@ -11,7 +11,7 @@ from .runner import Runner
 from .score_page import ScorePage
 from .trial_panel import TrialPanel
 
-_WIDTH = 56  # characters
+_WIDTH = 62  # characters
 
 
 class PlotScoreDock(QgsDockWidget):

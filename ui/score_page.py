@@ -64,10 +64,14 @@ class ScorePage(QWidget):
     def _scored(self, finished: Finished) -> str:
         (layer,) = finished.layers
         self.colours.show_result(layer)
+        QTimer.singleShot(50, self._scroll_to_legend)  # once the page has been laid out again
         return (
             f"Scored {finished.results[SCORED_COUNT]} of {layer.featureCount()} plots. "
             "To keep the new layer, right-click it and choose Make Permanent."
         )
+
+    def _scroll_to_legend(self) -> None:
+        self.parentWidget().parentWidget().ensureWidgetVisible(self.colours, 0, 0)
 
     def _notice_layers(self, layers: Sequence[QgsMapLayer]) -> None:
         # The toolbox styles a result only after adding it.
@@ -93,7 +97,6 @@ class ScorePage(QWidget):
         self._trial.selected_only.setChecked(False)
         self._trial.flights.setLayer(flights)
         self._iface.setActiveLayer(plots)
-        self._iface.zoomToActiveLayer()
         parameters = {
             **{name: finished.results[name] for name in (PLOTS, FLIGHTS)},
             TARGET: "rust",
@@ -107,4 +110,5 @@ class ScorePage(QWidget):
 
     def _offer_demo_model(self, finished: Finished) -> str:
         self.model.choose(finished.results[MODEL])
+        self._iface.zoomToActiveLayer()
         return "The simulated trial and a model of its rust are ready. Press Score."

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputNumber
+from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputNumber, QgsVectorLayer
 
 from ...core.columns import CHECK_REASONS, CONCERN
 from .. import parameters as p
@@ -38,5 +38,10 @@ class CheckPlots(Algorithm):
     def perform(self, call: Call) -> dict[str, Any]:
         result = call.job("check_plots", plots=self.plots.for_worker(), imagery=self.imagery, date=call.date(p.DATE))
         destination = self.plots.write(call, result["table"], outdated=CHECK_REASONS).destination
-        call.style(destination, lambda layer: colour_scores(layer, [CONCERN], 0, 1))
+        call.style(destination, _colour_by_concern)
         return {p.OUTPUT: destination, FLAGGED_COUNT: result["flagged_count"]}
+
+
+def _colour_by_concern(layer: QgsVectorLayer) -> None:
+    layer.setOpacity(0.4)  # the crop under the plots is what the user has to judge
+    colour_scores(layer, [CONCERN], 0, 1)

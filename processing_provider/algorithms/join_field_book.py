@@ -16,7 +16,8 @@ from ...core.field_book.choices import AUTOMATIC, DECIMAL_MARKS, DEFAULT_MAP_LAY
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..plot_source import PlotSource, refuse_overwriting
+from ..output import refuse_overwriting
+from ..plot_source import PlotSource
 from ..styles import outline_and_label
 
 FIELD_BOOK, FIELD_MAP, MAP_LAYOUT, MATCH_BY = "FIELD_BOOK", "FIELD_MAP", "MAP_LAYOUT", "MATCH_BY"
