@@ -21,6 +21,7 @@ _MEASURES = {
     "rmse": "Root mean square error",
     "mae": "Mean absolute error",
 }
+_SAME_ACCURACY = 0.04  # of R²; other folds alone move it this much
 _SIDE, _BORDER = 360, 50  # of the chart, in pixels
 
 
@@ -51,7 +52,7 @@ def _against_baseline(card: Card) -> str:
     if card.architecture == "Baseline":
         return ""
     gain = card.validation.accuracy.r2 - card.validation.baseline.r2
-    if abs(gain) < 0.02:
+    if abs(gain) < _SAME_ACCURACY:
         return "It is about as accurate as the baseline, a simple regression on index statistics."
     if gain > 0:
         return "It is more accurate than the baseline, a simple regression on index statistics."
