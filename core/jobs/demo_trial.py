@@ -19,6 +19,7 @@ _NOTE_TEXT = f"""A wheat trial simulated by PlotScore. Nothing in it was measure
 {trial.FIELD_MAP:18}the plot ids, a line for each row of plots, starting with row 1
 {trial.TRUTH:18}the plots as they were sown, with the true value of each trait
 {trial.TRUE_OFFSETS:18}the metres by which each flight must move to lie on the truth
+{trial.TRUE_LEAN:18}the degrees by which the storm bent the stems
 
 Treatment WD is kept dry and WW is watered. A storm strikes on {date_of(STORM)}.
 """

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from .noise import Pattern, level_exceeded_by, sigmoid
+from .noise import Pattern, sigmoid
 from .scenario import DROUGHT_STARTS, RUST_SCORED, STORM, Scenario
 
 _BLOCKS = 4
@@ -74,7 +74,6 @@ def state_on(day: int, plots: pd.DataFrame) -> dict[str, np.ndarray]:
     """How each plot stands on a day after sowing."""
     plot = {name: plots[name].to_numpy(float) for name in plots.select_dtypes(["number", "bool"])}
     stress = plot["stress"] * np.clip((day - DROUGHT_STARTS) / 30, 0, 1)
-    lodged = plot["lodged_share"] * (day >= STORM)
     # Stems that were only bent begin to rise again.
     recovery = np.exp(-max(day - STORM - 3, 0) / (15 * plot["lodging_severity"] ** 2))
     state = {
@@ -83,7 +82,7 @@ def state_on(day: int, plots: pd.DataFrame) -> dict[str, np.ndarray]:
         "ripeness": sigmoid((day - plot["ripening_day"]) / 5.5),
         "paleness": plot["paleness"] + 1.5 * stress,
         "rust": sigmoid(np.log(plot["rust"] / (1 - plot["rust"])) + 0.11 * (day - RUST_SCORED)),
-        "lodged_above": np.array([level_exceeded_by(share) for share in lodged]),
+        "lodged_share": plot["lodged_share"] * (day >= STORM),
         "lean": np.radians(30 * plot["lodging_severity"] - 12) * recovery,
     }
     kept = ("across_error", "along_error", "waxiness", "erectness")

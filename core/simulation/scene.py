@@ -13,6 +13,7 @@ from .scenario import Scenario
 
 BANDS = ("blue", "green", "red", "rededge", "nir")
 _ROW_SPACING = 0.2
+_SAMPLE_STEPS = (np.arange(32) + 0.5) / 32 - 0.5  # across a plot
 
 
 def _spectrum(*values: float) -> np.ndarray:
@@ -64,6 +65,7 @@ class Scene:
     ) -> None:
         self.scenario, self.ground, self.day = scenario, ground, day
         self._plots = state_on(day, plots)
+        self._plots["lodged_above"] = self._lodging_levels(plots)
         self.offset = random.normal(0, scenario.flight_offset, 2)
         self._gain = _spectrum(*(random.normal(1, 0.08) * random.normal(1, 0.025, len(BANDS))))
         self._soil_brightness = random.uniform(0.7, 1.15)
@@ -99,6 +101,21 @@ class Scene:
         error = self._tilt[0] * across + self._tilt[1] * along + 0.02 * self._dome(across, along)
         noise = (0.012 + 0.03 * crop) * self._roughness(across, along)
         return np.asarray(self._elevation + terrain + error + noise + np.maximum(crop, 0.15 * canopy.weeds))
+
+    def lean(self, across: np.ndarray, along: np.ndarray) -> np.ndarray:
+        """Degrees from upright, and NaN where there is no crop."""
+        canopy = self._canopy(across, along)
+        return np.where(canopy.cover > 0.5, np.degrees(canopy.lean), np.nan)
+
+    def _lodging_levels(self, plots: pd.DataFrame) -> np.ndarray:
+        """For each plot, the level of the lodging pattern that just its lodged share lies above."""
+        sideways, lengthways = (steps.ravel() for steps in np.meshgrid(_SAMPLE_STEPS, _SAMPLE_STEPS))
+        pattern = self.ground.lodging(
+            (plots["across"] + plots["across_error"]).to_numpy()[:, None] + sideways * self.scenario.plot_width,
+            (plots["along"] + plots["along_error"]).to_numpy()[:, None] + lengthways * self.scenario.plot_length,
+        )
+        shares = zip(pattern, self._plots["lodged_share"], strict=True)
+        return np.array([np.quantile(values, 1 - share) if share else 99 for values, share in shares], np.float32)
 
     def _canopy(self, across: np.ndarray, along: np.ndarray) -> _Canopy:
         scenario, ground = self.scenario, self.ground

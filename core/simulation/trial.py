@@ -15,9 +15,10 @@ from rasterio.transform import from_origin
 from ..feedback import LOG, Feedback
 from ..imagery.flights import FlightFile, write_flights
 from ..imagery.grid import Grid
+from ..imagery.recognise import RESULT_TAG
 from ..imagery.writing import create_raster, fill_raster
 from .crop import observe, sow, truth
-from .scenario import CRS, SOWN, Scenario, date_of
+from .scenario import CRS, SOWN, STORM, Scenario, date_of
 from .scene import BANDS, Ground, Scene
 
 PLOTS, FLIGHTS, FIELD_BOOK, FIELD_MAP, TRUTH = (
@@ -28,6 +29,7 @@ PLOTS, FLIGHTS, FIELD_BOOK, FIELD_MAP, TRUTH = (
     "truth.gpkg",
 )
 TRUE_OFFSETS = "true_offsets.csv"
+TRUE_LEAN = "true_lean.tif"
 IMAGERY = "flights"
 
 _DESIGN = ["plot_id", "row", "col", "genotype", "block", "treatment"]
@@ -57,6 +59,8 @@ def write_trial(folder: Path, scenario: Scenario, seed: int, feedback: Feedback 
         offsets.append((date_of(day), *-scene.offset.round(4)))
     pd.DataFrame(offsets, columns=["date", "dx", "dy"]).to_csv(folder / TRUE_OFFSETS, index=False)
     write_flights(files, folder / FLIGHTS, folder)
+    as_flattened = Scene(replace(scenario, flight_offset=0), plots, ground, STORM, np.random.default_rng(seed))
+    _write_lean(folder / TRUE_LEAN, as_flattened)
 
 
 def flight_files(day: int) -> tuple[Path, Path]:
@@ -99,6 +103,15 @@ def _write_flight(folder: Path, scene: Scene, seed: int, feedback: Feedback) -> 
     with create_raster(dsm.path, _grid(scenario, 2 * pixel), dsm.bands, nodata=-10000) as dataset:
         fill_raster(dataset, survey, feedback.part(0.85, 1))
     return [replace(optical, scale=(1 / _FULL_REFLECTANCE,)), dsm]
+
+
+def _write_lean(path: Path, scene: Scene) -> None:
+    def render(grid: Grid) -> np.ndarray:
+        return np.nan_to_num(scene.lean(*_field_coordinates(scene, grid)[:2]), nan=255).round().astype(np.uint8)[None]
+
+    with create_raster(path, _grid(scene.scenario, 2 * scene.scenario.pixel), ["lean"], "uint8", 255) as dataset:
+        dataset.update_tags(**{RESULT_TAG: "truth"})
+        fill_raster(dataset, render, LOG)
 
 
 def _grid(scenario: Scenario, pixel: float) -> Grid:
