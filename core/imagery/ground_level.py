@@ -1,0 +1,128 @@
+"""The smooth surface through the bare ground that shows in a map of elevations. Arrays in and out."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy import linalg, ndimage
+from scipy.interpolate import BSpline
+
+# All in metres.
+_BLOCK = 1.5  # the lowest point of each block may be ground
+_WIDEST_CROP = 30.0  # anything narrower that stands up, be it plot, tree or shed, is not ground
+_KNOT_SPACING = 4.0
+_GROUND_BENDS_OVER = 2.5
+_TREND_BENDS_OVER = 20.0
+# How far above the surface a low point still counts, as the surface settles on to the alleys.
+_TOLERANCES = (0.3, 0.3, 0.3, 0.2, 0.12, 0.08, 0.05, 0.04, 0.03, 0.03)
+_PIT = 0.15  # points further below the surface are ditches, puddles or blunders
+_ROUGHNESS = 0.05  # soil rises this far above its lowest points
+
+_MOST_KNOTS = 900
+
+
+@dataclass(frozen=True)
+class GroundLevel:
+    surface: np.ndarray
+    is_bare: np.ndarray  # the cells that it was fitted to
+    error: float  # root mean square distance from it of the ground nearby, in metres
+
+
+def find_ground(elevation: np.ndarray, cell: float) -> GroundLevel:
+    """The ground under `elevation`, whose cells are `cell` metres wide and not all NaN."""
+    step = max(1, round(_BLOCK / cell))
+    padded = np.pad(elevation, [(0, -side % step) for side in elevation.shape], constant_values=np.nan)
+    datum = float(np.nanmedian(padded))
+    padded = padded - np.float32(datum)
+    spline = _Spline(padded.shape, step, cell)
+
+    means = block_means(padded, step)
+    trend = spline.fit(means, np.ones_like(means), _TREND_BENDS_OVER)
+    trend = spline.fit(means, _closeness(means - spline.on_blocks(trend), 1.0), _TREND_BENDS_OVER)
+    # With the slope taken out, the lowest point of a block is not merely its downhill corner.
+    relief = padded - spline.on_cells(trend)
+    lows = np.fmin.reduce(_blocks(relief, step), axis=(1, 3)).astype(float)
+
+    floor = _without_peaks(lows, round(_WIDEST_CROP / (step * cell)))
+    for tolerance in _TOLERANCES:
+        above = lows - floor
+        envelope = spline.fit(lows, _closeness(above, np.where(above > 0, tolerance, _PIT)), _GROUND_BENDS_OVER)
+        floor = spline.on_blocks(envelope)
+
+    # Lowest points are low partly by chance, so the level itself comes from all the soil round them.
+    above = relief - spline.on_cells(envelope)
+    is_bare = (above < _ROUGHNESS) & (above > -_PIT)
+    soil = block_means(np.where(is_bare, above, np.nan), step)
+    weight = np.sqrt(_blocks(is_bare, step).mean(axis=(1, 3)))
+    surface = spline.on_cells(trend + envelope + spline.fit(soil, weight, 2 * _GROUND_BENDS_OVER))
+    near = (padded - surface)[np.abs(above) < 2 * _ROUGHNESS]
+    inside = np.s_[: elevation.shape[0], : elevation.shape[1]]
+    error = float(np.sqrt(np.mean(near**2))) if near.size else math.nan
+    return GroundLevel(surface[inside] + np.float32(datum), is_bare[inside], error)
+
+
+def block_means(values: np.ndarray, step: int) -> np.ndarray:
+    """The mean of the finite values in each square block, of which the sides hold a whole number."""
+    known = np.isfinite(values)
+    size = values.shape[1] // step, values.shape[0] // step
+    total, share = (
+        cv2.resize(layer.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+        for layer in (np.where(known, values, 0), known)
+    )
+    return np.asarray(total / np.where(share > 0, share, np.nan))
+
+
+class _Spline:
+    """A penalised cubic spline over a map, fitted to a value per block. Where it has no data it runs on as a plane."""
+
+    def __init__(self, shape: tuple[int, ...], step: int, cell: float) -> None:
+        self._block = step * cell
+        self._spacing = max(_KNOT_SPACING, cell * math.sqrt(shape[0] * shape[1] / _MOST_KNOTS), cell * max(shape) / 100)
+        self._cells = [self._basis((np.arange(side) + 0.5) * cell, side * cell) for side in shape]
+        self._blocks = [self._basis((np.arange(side // step) + 0.5) * self._block, side * cell) for side in shape]
+        self._pairs = [(basis[:, :, None] * basis[:, None]).reshape(len(basis), -1) for basis in self._blocks]
+        self._shape = self._blocks[0].shape[1], self._blocks[1].shape[1]
+        down, across = (
+            [(change := np.diff(np.eye(knots), order, axis=0)).T @ change for order in range(3)]
+            for knots in self._shape
+        )
+        self._bending = np.kron(down[2], across[0]) + 2 * np.kron(down[1], across[1]) + np.kron(down[0], across[2])
+
+    def fit(self, values: np.ndarray, weights: np.ndarray, bends_over: float) -> np.ndarray:
+        """The coefficients of the surface that follows `values` over distances longer than `bends_over` metres."""
+        known = np.isfinite(values)
+        weights = np.where(known, weights, 0) * self._block**2
+        rows, cols = self._shape
+        normal = (self._pairs[0].T @ weights @ self._pairs[1]).reshape(rows, rows, cols, cols)
+        normal = normal.transpose(0, 2, 1, 3).reshape(rows * cols, -1)
+        normal += bends_over**4 / self._spacing**2 * self._bending + 1e-7 * np.eye(rows * cols)
+        target = self._blocks[0].T @ (weights * np.where(known, values, 0)) @ self._blocks[1]
+        return np.asarray(linalg.cho_solve(linalg.cho_factor(normal), target.ravel()).reshape(self._shape))
+
+    def on_blocks(self, coefficients: np.ndarray) -> np.ndarray:
+        return np.asarray(self._blocks[0] @ coefficients @ self._blocks[1].T)
+
+    def on_cells(self, coefficients: np.ndarray) -> np.ndarray:
+        return np.asarray(self._cells[0] @ coefficients @ self._cells[1].T, np.float32)
+
+    def _basis(self, places: np.ndarray, length: float) -> np.ndarray:
+        knots = np.arange(-3, math.ceil(length / self._spacing) + 4) * self._spacing
+        return np.asarray(BSpline.design_matrix(places, knots, 3).toarray())
+
+
+def _blocks(values: np.ndarray, step: int) -> np.ndarray:
+    return values.reshape(values.shape[0] // step, step, values.shape[1] // step, step)
+
+
+def _closeness(distance: np.ndarray, tolerance: float | np.ndarray) -> np.ndarray:
+    return np.asarray(1 / (1 + (distance / tolerance) ** 4))
+
+
+def _without_peaks(lows: np.ndarray, width: int) -> np.ndarray:
+    """`lows` with everything narrower than `width` blocks levelled, and then narrow pits filled."""
+    nearest = ndimage.distance_transform_edt(np.isnan(lows), return_distances=False, return_indices=True)
+    filled = lows[tuple(nearest)]
+    return np.asarray(ndimage.median_filter(ndimage.grey_opening(filled, max(width, 1) | 1), 5))
