@@ -3,8 +3,10 @@
 STATISTICS = ("mean", "median", "sd", "min", "max", "p5", "p10", "p25", "p75", "p90", "p95")
 DEFAULT_STATISTICS = ("mean",)
 
-ARCHITECTURES = ("TriNet", "Baseline")
-DEFAULT_ARCHITECTURE = "TriNet"
+ARCHITECTURES = ("Auto", "TriNet", "3D-CNN", "2D-CNN", "BLSTM", "Baseline")
+DEFAULT_ARCHITECTURE = "Auto"
+
+FEATURE_SETS = WITH_HEIGHT, ALL_BANDS, RGB = "All bands and height", "All bands", "RGB"
 
 IMAGE_FORMATS = ("GeoTIFF", "PNG")
 DEFAULT_IMAGE_FORMAT = "GeoTIFF"
@@ -14,6 +16,7 @@ FIRST_CORNERS = ("Where the outline starts", "North-west", "North-east", "South-
 DEMO_SIZES = ("tiny", "small", "medium", "paper")
 DEFAULT_DEMO_SIZE = "small"
 
+DEFAULT_TRIAL_FIELD = "trial"
 DEFAULT_SEED = 1
 DEFAULT_SCORE_NAME = "score"
-DEFAULT_LARGEST_GAP = 5  # days between a flight and the one of the model that it stands for
+DEFAULT_LARGEST_GAP = 7  # days between a flight and the one of the model that it stands for

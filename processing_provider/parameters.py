@@ -20,12 +20,13 @@ from qgis.core import (
 )
 from qgis.core import QgsProcessingParameterDefinition as Parameter
 
-from ..core.choices import DEFAULT_SEED
+from ..core.choices import DEFAULT_LARGEST_GAP, DEFAULT_SEED
 from ..core.imagery.indices import catalogue
 
 PLOTS, FLIGHTS, RASTERS, BANDS, SCALE, TRUST_BANDS = "PLOTS", "FLIGHTS", "RASTERS", "BANDS", "SCALE", "TRUST_BANDS"
 INDICES, FORMULAS, MARGIN, SEED, MODEL = "INDICES", "FORMULAS", "MARGIN", "SEED", "MODEL"
-DATE, FOLDER, OUTPUT = "DATE", "FOLDER", "OUTPUT"
+DATE, FOLDER, OUTPUT, REPORT = "DATE", "FOLDER", "OUTPUT", "REPORT"
+TRIAL, LARGEST_GAP = "TRIAL", "LARGEST_GAP"
 MODEL_FILTER = "PlotScore models (*.safetensors)"
 
 
@@ -146,6 +147,25 @@ def margin() -> Parameter:
         number(MARGIN, "Margin to leave out round each plot, in metres", 0.0),
         "Keeps soil, neighbours and the border effect out of the result.",
     )
+
+
+def model(title: str = "Model file", name: str = MODEL, optional: bool = False) -> Parameter:
+    return QgsProcessingParameterFile(name, title, fileFilter=MODEL_FILTER, optional=optional)
+
+
+def report() -> Parameter:
+    return QgsProcessingParameterFileDestination(REPORT, "Report", "HTML files (*.html)", optional=True)
+
+
+def seasons() -> list[Parameter]:
+    """For matching the flights of one trial or season to those of another."""
+    return [
+        explained(
+            column(TRIAL, "Column that names each plot's trial", optional=True),
+            "For a flights table that holds several sites or seasons. If empty, the column called trial.",
+        ),
+        integer(LARGEST_GAP, "Most days between a flight and the one that it stands for", DEFAULT_LARGEST_GAP),
+    ]
 
 
 def seed() -> Parameter:

@@ -17,6 +17,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QMetaType, Qt
 
 from ..core import limits
+from ..core.choices import DEFAULT_TRIAL_FIELD
 from ..core.columns import FLAG, REVIEW, flag_without, join_flags, output_names
 from ..core.errors import PlotScoreError
 from .call import Call, plain_value
@@ -47,6 +48,9 @@ class PlotSource:
     @property
     def review_column(self) -> str:
         return REVIEW if self.fields.lookupField(REVIEW) >= 0 else ""
+
+    def trial_column(self, chosen: str) -> str:
+        return chosen or (DEFAULT_TRIAL_FIELD if self.fields.lookupField(DEFAULT_TRIAL_FIELD) >= 0 else "")
 
     def for_worker(self, *columns: str) -> dict[str, Any]:
         crs, features = self.crs, self._features.values()

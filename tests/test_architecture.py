@@ -50,7 +50,7 @@ def test_imports_run_one_way(layer):
 
 
 def test_models_read_no_rasters():
-    assert not {name for path in (ROOT / "core/models").glob("*.py") for name in imports(path)} & {
+    assert not {name for path in (ROOT / "core/models").rglob("*.py") for name in imports(path)} & {
         "rasterio",
         "geopandas",
     }

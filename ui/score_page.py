@@ -57,7 +57,7 @@ class ScorePage(QWidget):
     def _score(self) -> None:
         assert self.model.card is not None
         output = QgsProcessingOutputLayerDefinition(QgsProcessing.TEMPORARY_OUTPUT, QgsProject.instance())
-        output.destinationName = f"{self.model.card.target} scores"
+        output.destinationName = f"{self.model.card.trait.name} scores"
         parameters = {**self._trial.parameters(), MODEL: self.model.file.filePath(), OUTPUT: output}
         self._runner.start("scoreplots", parameters, "Scoring…", self._scored)
 

@@ -11,6 +11,8 @@ OPTICAL = ("blue", "green", "red", "rededge", "nir", "pan")
 SURFACES = ("dsm", "dtm")
 # `value` is a band that is used as it stands, such as a ready-made NDVI.
 MEASURED = (*OPTICAL, "thermal", *SURFACES, "value")
+# Above the ground. It is worked out from a DSM, and is no role of a file.
+HEIGHT = "height"
 ROLES = (*MEASURED, "alpha", "skip")
 
 _LABELS = {"rededge": "red edge", "nir": "NIR", "dsm": "DSM", "dtm": "DTM"}

@@ -14,6 +14,7 @@ from ..columns import join_flags
 from ..errors import PlotScoreError
 from ..feedback import LOG, Feedback
 from ..parallel import parallel_map
+from .bands import HEIGHT
 from .elevation import CoarseMap, Elevation
 from .flights import FlightFile
 from .grid import Grid
@@ -23,7 +24,6 @@ from .reader import Flight, Mosaic, flight_on
 from .statistics import vegetation_rule
 from .warping import smooth_warp
 
-HEIGHT = "height"
 NO_GROUND = "no ground is visible"
 
 # A flight is of bare soil when hardly any of it is green and hardly any stands above ridges and clods.

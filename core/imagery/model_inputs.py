@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..choices import RGB
 from ..columns import join_flags
 from ..errors import PlotScoreError, listing
 from ..feedback import Feedback
@@ -14,7 +15,7 @@ from ..models.card import Inputs, TrainingFlight
 from ..models.season import Season, model_indices
 from ..plots.frames import plot_frame
 from ..plots.outlines import Outline
-from .bands import OPTICAL, SURFACES, describe
+from .bands import HEIGHT, MEASURED, OPTICAL, SURFACES, describe
 from .reader import Flight
 from .rectify import PlotImage
 from .suitability import check_celsius
@@ -25,6 +26,7 @@ _WIDEST_IMAGE = 64
 # A plot with less imagery than this on a flight counts as missing from it.
 _LEAST_COVERED = 0.7
 _TYPICAL_REFLECTANCE = 0.25
+_RGB = ("blue", "green", "red")
 
 
 @dataclass(frozen=True)
@@ -33,61 +35,75 @@ class SeasonRead:
     flags: list[str | None]
 
 
-def plan_inputs(flights: Sequence[Flight], outlines: Sequence[Outline], margin: float, feedback: Feedback) -> Inputs:
-    """A model of these flights uses the bands that they all have."""
-    every = [band for band in flights[0].bands if all(band in flight.bands for flight in flights)]
-    bands = [band for band in every if band not in SURFACES]
+def plan_inputs(
+    trials: Sequence[Sequence[Flight]], outlines: Sequence[Outline], margin: float, feature_set: str, feedback: Feedback
+) -> Inputs:
+    """A model of these trials uses the bands that all their flights have. Its flights are the first trial's."""
+    flights = [flight for trial in trials for flight in trial]
+    wanted = _RGB if feature_set == RGB else [band for band in MEASURED if band not in SURFACES]
+    bands = [band for band in wanted if all(band in flight.bands for flight in flights)]
     if len(set(bands) & set(OPTICAL)) < 3:
         cameras = listing(dict.fromkeys(f"({describe(flight.optical_bands)})" for flight in flights))
-        raise PlotScoreError(f"A model needs three bands or more that all flights share. These have {cameras}.")
-    if unshared := {band for flight in flights for band in flight.bands} - {*bands, *SURFACES}:
+        needs = describe(_RGB) if feature_set == RGB else "three bands or more"
+        raise PlotScoreError(f"A model needs {needs} that all flights share. These have {cameras}.")
+    if unshared := {band for flight in flights for band in flight.bands if band in wanted} - set(bands):
         feedback.warn(f"Not every flight has {describe(sorted(unshared))}, so the model uses {describe(bands)}.")
+    is_reflectance = all(flight.is_reflectance for flight in flights)
+    # Images are held as 16-bit floats, which need values of about the size of reflectance.
+    brightest = float(np.median([max(flight.levels.values(), default=0) for flight in flights]))
     width = np.median([plot_frame(outline).width for outline in outlines if outline.shape])
     return Inputs(
-        bands=bands,
-        indices=model_indices(bands, all(flight.is_reflectance for flight in flights)),
+        bands=[*bands, HEIGHT] if any(HEIGHT in flight.bands for flight in trials[0]) else bands,
+        indices=model_indices(bands, is_reflectance),
         pixel_metres=float(max(np.median([flight.grid.pixel_metres for flight in flights]), width / _WIDEST_IMAGE)),
         margin=margin,
-        flights=[_training_flight(flight) for flight in flights],
+        unit=1.0 if is_reflectance or brightest <= 0 else brightest / _TYPICAL_REFLECTANCE,
+        flights=list(map(training_flight, trials[0])),
     )
 
 
-def _training_flight(flight: Flight) -> TrainingFlight:
-    # Images are held as 16-bit floats, which need values of about the size of reflectance.
-    brightest = max(flight.levels.values(), default=0)
-    unit = 1.0 if flight.is_reflectance or brightest <= 0 else brightest / _TYPICAL_REFLECTANCE
+def training_flight(flight: Flight) -> TrainingFlight:
+    has_height = HEIGHT in flight.bands
     return TrainingFlight(
-        flight.date, flight.sown, flight.grid.pixel_metres, flight.is_reflectance, flight.levels, unit
+        flight.date, flight.sown, flight.grid.pixel_metres, flight.is_reflectance, flight.levels, has_height
     )
+
+
+def image_layout(outline: Outline, inputs: Inputs) -> PlotImage | None:
+    return PlotImage.at_resolution(plot_frame(outline), inputs.pixel_metres) if outline.shape else None
 
 
 def read_season(
-    flights: Sequence[Flight | None], outlines: Sequence[Outline], inputs: Inputs, feedback: Feedback
+    flights: Sequence[Flight], outlines: Sequence[Outline], inputs: Inputs, feedback: Feedback
 ) -> SeasonRead:
-    """The plots' images on each of the model's flights. A flight that is None is missing throughout."""
-    layouts = [PlotImage.at_resolution(plot_frame(one), inputs.pixel_metres) if one.shape else None for one in outlines]
+    """The plots' images on each flight. Height is NaN on a flight without it."""
+    layouts = [image_layout(outline, inputs) for outline in outlines]
     sizes = [(layout.width, layout.length) if layout else (1, 1) for layout in layouts]
     images = [np.full((len(flights), len(inputs.bands), *size), np.nan, np.float16) for size in sizes]
     covered = np.zeros((len(outlines), len(flights)))
+    seen = [band for band in inputs.bands if band != HEIGHT]
+    units = np.where(np.isin(seen, OPTICAL), inputs.unit, 1).astype(np.float32)[:, None, None]
 
     def read_flight(slot: int, flight: Flight, step: Feedback) -> None:
-        units = np.array([inputs.flights[slot].unit if band in OPTICAL else 1 for band in inputs.bands], np.float32)
         if "thermal" in inputs.bands:
             check_celsius(flight)
 
         def read_plot(position: int) -> None:
-            layout = layouts[position]
+            layout, image = layouts[position], images[position][slot]
             assert layout is not None
-            image, covered[position, slot] = layout.read(flight, inputs.bands)
-            if covered[position, slot] >= _LEAST_COVERED:
-                images[position][slot] = (image / units[:, None, None]).clip(-1e4, 1e4)
+            pixels, covered[position, slot] = layout.read(flight, seen)
+            if covered[position, slot] < _LEAST_COVERED:
+                return
+            image[: len(seen)] = (pixels / units).clip(-1e4, 1e4)
+            if HEIGHT in inputs.bands and HEIGHT in flight.bands:
+                heights, share = layout.read(flight, [HEIGHT])
+                image[-1] = heights[0].clip(-1e4, 1e4) if share >= _LEAST_COVERED else np.nan
 
         map_plots(flight, outlines, read_plot, step)
 
     for slot, (flight, step) in enumerate(zip(flights, feedback.parts(len(flights)), strict=True)):
-        if flight:
-            read_flight(slot, flight, step)
-    names = np.array([str(flight.date or "the flight") for flight in inputs.flights])
+        read_flight(slot, flight, step)
+    names = np.array([str(flight.date or "the flight") for flight in flights])
     flags = [
         join_flags(outline.flag, *_coverage_flags(names, shares) if outline.shape else ())
         for outline, shares in zip(outlines, covered, strict=True)

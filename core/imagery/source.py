@@ -19,3 +19,5 @@ class Imagery:
     trust_bands: bool = False
     # Where the table's relative paths start, if not in its own folder.
     folder: Path | None = None
+    # Only the table's rows of this trial.
+    trial: str = ""

@@ -1,32 +1,37 @@
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from geopandas import GeoDataFrame
 
-from .. import limits
-from ..choices import ARCHITECTURES, DEFAULT_ARCHITECTURE, DEFAULT_SEED
+from ..choices import ARCHITECTURES, DEFAULT_ARCHITECTURE, DEFAULT_LARGEST_GAP, DEFAULT_SEED, WITH_HEIGHT
 from ..errors import PlotScoreError, listing
 from ..feedback import LOG, Feedback
-from ..files import staged_file
-from ..imagery.model_inputs import plan_inputs, read_season
-from ..imagery.reader import Flight, open_flights
+from ..files import refuse_overwriting, staged_file
+from ..imagery.flight_matching import place_flights, when
+from ..imagery.model_fit import is_known, match_flights
+from ..imagery.scoring_season import with_flags
 from ..imagery.source import Imagery
-from ..imagery.visiting import check_overlap, reading_order
+from ..imagery.training_season import TrainingSeason, read_training_season
+from ..imagery.trials import split_trials
+from ..models.card import Performance
+from ..models.ensemble import Ensemble
+from ..models.fitting import adapting, recipe_for
+from ..models.model import Model
 from ..models.predictor import Lesson
 from ..models.report import training_report
-from ..models.training import Trait, train
-from ..models.validation import FOLDS, field_blocks, number_groups
-from ..plots.attributes import excluded, texts, visual_scores
-from ..plots.outlines import Outline, centres_of, plot_outlines, refuse_repeated
-from .score_plots import report_scores
+from ..models.training import train
+from ..plots.outlines import plot_outlines
+from ..plots.scored_plots import scored_plots
+from ..plots.target import describe_trait
+from .score_plots import named, report_scores
 
-_FEWEST_PLOTS = 20
-_FEWEST_GROUPS = 3
+# An adapted model is validated on the new flights, so those may lie farther from the base model's own.
+_GAPS_WHEN_ADAPTING = 2
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class TrainedModel:
     r2: float
     rmse: float
     baseline_r2: float
+    # All the held-out figures that apply to the trait, such as mae, auc and severity_r2.
+    measures: dict[str, float]
     lowest: float  # the trait's scale
     highest: float
 
@@ -48,127 +55,94 @@ def train_model(
     group: str = "",
     unreplicated: bool = False,
     architecture: str = DEFAULT_ARCHITECTURE,
+    positive: str = "",
+    base_model: Path | None = None,
+    features: str = WITH_HEIGHT,
+    trial: str = "",
     seed: int = DEFAULT_SEED,
     margin: float = 0.0,
     lowest: float | None = None,
     highest: float | None = None,
+    largest_gap: int = DEFAULT_LARGEST_GAP,
     backbone_folder: Path | None = None,
     settings: Mapping[str, float] | None = None,
     feedback: Feedback = LOG,
 ) -> TrainedModel:
     """Learn the `target` column from the imagery, validate on held-out groups, and write the `model` file.
 
-    `settings` replace the architecture's defaults, such as those of `trinet.Settings`.
+    With a `base_model`, that is adapted instead, and it decides the architecture, bands and margin.
+    `settings` replace the network's defaults, such as those of `trinet.Settings`.
     """
     if architecture not in ARCHITECTURES:
         raise PlotScoreError(f"'{architecture}' is not an architecture. There are {listing(ARCHITECTURES)}.")
     if model.suffix.lower() != ".safetensors" or (report and report.suffix.lower() not in (".html", ".htm")):
         raise PlotScoreError("The model file's name must end in .safetensors, and the report's in .html.")
-    outlines = plot_outlines(plots, margin)
-    refuse_repeated(outlines)
-    left_out = excluded(plots)
-    if left_out.any():
-        feedback.info(f"Plots left out of training because they were excluded in review: {left_out.sum()}.")
-    scores = np.full(len(plots), np.nan)
-    scores[~left_out] = visual_scores(plots[~left_out], target)
-    scored = np.flatnonzero(np.isfinite(scores) & [outline.shape is not None for outline in outlines])
-    groups, held_out = _groups(plots, outlines, scored, group, unreplicated, feedback)
-    _check_enough(target, scores[scored], groups)
-    trait = _trait(target, scores[scored], lowest, highest)
+    refuse_overwriting(model, [base_model] if base_model else [])
+    base = Model.load(base_model) if base_model else None
+    base_inputs = base.card.inputs if base else None
+    outlines = plot_outlines(plots, base_inputs.margin if base_inputs else margin)
+    trials = split_trials(plots, imagery, trial)
+    scored = scored_plots(plots, outlines, target, positive, group, unreplicated, feedback)
+    trait = describe_trait(scored.target, scored.scores, scored.labels, lowest, highest)
 
-    flights = open_flights(imagery, feedback.part(0, 0.02))
-    check_overlap(flights, outlines, feedback)
-    flights = _useful(flights, [outlines[position] for position in scored], feedback)
-    inputs = plan_inputs(flights, outlines, margin, feedback)
-    area = sum(outline.shape.area * outline.metres_per_unit.prod() for outline in outlines if outline.shape)
-    size = 2 * area / inputs.pixel_metres**2 * len(flights) * len(inputs.bands)
-    limits.refuse_beyond(size, limits.TRAINING_IMAGE_BYTES, "bytes of plot images", "Select fewer plots or flights.")
-    reading_share = 0.1 if architecture == "TriNet" else 0.8
-    read = read_season(flights, outlines, inputs, feedback.part(0.02, reading_share))
+    reading = 0.7 if base or architecture == "Baseline" else 0.1
+    read = read_training_season(
+        trials, outlines, scored.positions, features, margin, largest_gap, feedback.part(0, reading), base_inputs
+    )
+    scored = read.seen(scored, feedback)
+    lesson = Lesson(
+        read.season, scored.positions, scored.scores, scored.groups, trait, seed, settings or {}, backbone_folder
+    )
+    if base:
+        architecture = f"{base.card.architecture.removesuffix(', adapted')}, adapted"
+        recipe = adapting(_on_flights(base, read, largest_gap, feedback), lesson, feedback.part(reading, 0.9))
+    else:
+        recipe = recipe_for(architecture, lesson, feedback)
+    feedback.info(f"Training {architecture} on {len(scored.scores)} scored plots and {len(read.flights)} flights.")
+    step = feedback.part(0.9 if base else reading, 1)
+    trained = train(architecture, recipe, lesson, read.inputs, scored.held_out, step)
 
-    seen = read.season.present[scored].mean(axis=1) >= 0.5
-    if not seen.all():
-        feedback.warn(f"Scored plots left out for being missing from most flights: {np.count_nonzero(~seen)}.")
-    scored, groups = scored[seen], groups[seen]
-    _check_enough(target, scores[scored], groups)
-    feedback.info(f"Training {architecture} on {len(scored)} scored plots and {len(flights)} flights.")
-    lesson = Lesson(read.season, scored, scores[scored], groups, seed, settings or {}, backbone_folder)
-    trained = train(architecture, lesson, trait, inputs, held_out, feedback.part(reading_share, 1))
-
-    card = trained.model.card
-    table = trained.model.score_table(trained.predicted, read.season, read.flags).set_axis(plots.index)
-    source = np.where(np.isin(np.arange(len(plots)), scored), "held-out", "predicted")
-    table.insert(3, "source", pd.Series(source, plots.index).where(table["score"].notna().to_numpy()))
+    card, table = trained.model.card, with_flags(trained.table, read.flags)
     with staged_file(model, feedback) as path:
         trained.model.save(path)
     if report:
         with staged_file(report, feedback) as path:
-            page = training_report(card, lesson.scores, trained.predicted[scored].clip(card.lowest, card.highest))
-            path.write_text(page, encoding="utf-8")
+            path.write_text(training_report(trained, lesson, outlines, trials), encoding="utf-8")
     report_scores(table, card, feedback)
-    validation = card.validation
-    feedback.info(f"The baseline has R² {validation.baseline.r2:.2f} on the same plots.")
-    accuracy = validation.accuracy
-    return TrainedModel(table, accuracy.r2, accuracy.rmse, validation.baseline.r2, card.lowest, card.highest)
+    performance, baseline = card.validation.model, card.validation.baseline
+    feedback.info(f"The baseline has {baseline.headline} on the same plots.")
+
+    observed = pd.Series(scored.scores, scored.positions).reindex(table.index)
+    table.insert(table.shape[1] - 1, "error", (table["score"] - observed).abs())
+    source = observed.notna().map({True: "held-out", False: "predicted"}).where(table["score"].notna())
+    table = named(table, "score")
+    table.insert(3, "source", source)
+    accuracy = performance.accuracy
+    figures = accuracy.r2, accuracy.rmse, baseline.accuracy.r2, _measures(performance)
+    return TrainedModel(table.set_axis(plots.index), *figures, trait.lowest, trait.highest)
 
 
-def _groups(
-    plots: GeoDataFrame,
-    outlines: Sequence[Outline],
-    scored: np.ndarray,
-    field: str,
-    unreplicated: bool,
-    feedback: Feedback,
-) -> tuple[np.ndarray, str]:
-    """The group of each scored plot, and what the groups are in words."""
-    if field:
-        names = np.array(texts(plots, field), object)[scored].tolist()
-        if nameless := names.count(""):
-            feedback.warn(f"Scored plots with no '{field}', which are held out together: {nameless}.")
-        if len(set(names)) == len(names) >= _FEWEST_PLOTS and not unreplicated:
-            feedback.warn(f"Every scored plot has its own '{field}'. If lines are replicated, choose their column.")
-        return number_groups(names), f"whole groups of {field}"
-    if not unreplicated:
+def _on_flights(base: Model, read: TrainingSeason, largest_gap: int, feedback: Feedback) -> Ensemble:
+    """The base model's members, taking the new trial's flights for their own."""
+    inputs, gap = base.card.inputs, _GAPS_WHEN_ADAPTING * largest_gap
+    match_flights(inputs, read.flights, gap)  # for its refusals
+    places = place_flights(inputs.flights, read.flights, gap)[0]
+    if (places < 0).all():
         raise PlotScoreError(
-            "Choose the column that names each plot's genotype (GROUP), so that the model is tested on lines that it "
-            "has not seen. If no line is sown twice, tick 'The trial is unreplicated' (UNREPLICATED) instead."
+            f"The model to adapt was trained on {listing(map(when, inputs.flights))}, and no flight is within {gap} "
+            "days of any of those. Fill in the sowing dates, or train a new model."
         )
-    centres = centres_of([outlines[position].shape for position in scored])
-    return field_blocks(
-        centres * outlines[scored[0]].metres_per_unit if len(scored) else centres
-    ), "blocks of the field"
+    if is_known(inputs, read.flights):
+        feedback.warn("The model to adapt was trained on these flights. If on these plots too, accuracy is overstated.")
+
+    def moved(own: float) -> float:
+        before, after = places[int(np.floor(own))], places[int(np.ceil(own))]
+        return -1 if min(own, before, after) < 0 else before + own % 1 * (after - before)
+
+    return Ensemble([replace(part, flights=list(map(moved, part.flights))) for part in base.ensemble.parts])
 
 
-def _check_enough(target: str, scores: np.ndarray, groups: np.ndarray) -> None:
-    if len(scores) < _FEWEST_PLOTS:
-        raise PlotScoreError(
-            f"Only {len(scores)} plots have both imagery and a score in '{target}'. A model needs at least "
-            f"{_FEWEST_PLOTS}, and does much better with a hundred."
-        )
-    if np.ptp(scores) == 0:
-        raise PlotScoreError(f"Every plot has the same '{target}' ({scores[0]:g}), so there is nothing to learn.")
-    if len(np.unique(groups)) < _FEWEST_GROUPS:
-        raise PlotScoreError(
-            f"The scored plots fall into only {len(np.unique(groups))} groups. Validation needs at least "
-            f"{_FEWEST_GROUPS}, and better {FOLDS} or more. Choose the genotype column as GROUP."
-        )
-
-
-def _trait(name: str, scores: np.ndarray, lowest: float | None, highest: float | None) -> Trait:
-    low, high = float(scores.min()), float(scores.max())
-    trait = Trait(name, low if lowest is None else lowest, high if highest is None else highest)
-    if trait.lowest > low or trait.highest < high:
-        raise PlotScoreError(
-            f"'{name}' has scores from {low:g} to {high:g}, outside its scale of {trait.lowest:g} to {trait.highest:g}."
-        )
-    return trait
-
-
-def _useful(flights: Sequence[Flight], scored: Sequence[Outline], feedback: Feedback) -> list[Flight]:
-    """The flights that have pictures of at least half of the scored plots."""
-    useful = [one for one in flights if one.optical_bands and len(reading_order(one, scored)) * 2 >= len(scored)]
-    if not useful:
-        raise PlotScoreError("No flight has colour or multispectral imagery of even half of the scored plots.")
-    if unused := [flight.date for flight in flights if flight not in useful]:
-        feedback.warn(f"Left out, for having no pictures of most scored plots: {listing(unused)}.")
-    return useful
+def _measures(performance: Performance) -> dict[str, float]:
+    parts = asdict(performance)
+    severity = {f"severity_{name}": value for name, value in (parts["severity"] or {}).items()}
+    return parts["accuracy"] | (parts["detection"] or {}) | severity

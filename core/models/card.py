@@ -7,15 +7,14 @@ from __future__ import annotations
 
 import datetime
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Optional
 
 from .. import limits
-from ..choices import ARCHITECTURES
 from ..decoding import decode
 from ..errors import PlotScoreError
-from ..imagery.bands import MEASURED
+from ..imagery.bands import HEIGHT, MEASURED, OPTICAL
 from ..imagery.indices import catalogue
 
 FORMAT = 1
@@ -23,6 +22,28 @@ CARD_KEY = "plotscore"
 _LARGEST_HEADER = 5_000_000  # bytes
 _MOST_MEMBERS = 64
 _MOST_INDICES = 64
+_MOST_TEXT = 300  # characters
+# Where each kind of member is found in `architectures`.
+MEMBER_TYPES = {
+    "Baseline": "linear.Baseline",
+    "Relevance": "linear.Relevance",
+    "Similarity": "similarity.Similarity",
+    "TriNet": "trinet_predictor.TriNetPredictor",
+    "3D-CNN": "cnn_predictor.CnnPredictor",
+    "2D-CNN": "cnn_predictor.OneFlightCnnPredictor",
+    "BLSTM": "blstm_predictor.BlstmPredictor",
+}
+
+
+@dataclass(frozen=True)
+class Trait:
+    name: str
+    lowest: float
+    highest: float
+    # What no and yes are called, for a yes/no trait. Its score is the probability of yes.
+    labels: list[str] = field(default_factory=list)
+    # For a trait such as lodging, which many plots do not have at all: their score.
+    unaffected: Optional[float] = None
 
 
 @dataclass(frozen=True)
@@ -32,7 +53,7 @@ class TrainingFlight:
     pixel_metres: float
     is_reflectance: bool
     levels: dict[str, float]  # each optical band's median
-    unit: float  # the optical bands are divided by this
+    has_height: bool
     reliance: float = 0.0  # how far scores move without this flight: root mean square, in the trait's unit
 
 
@@ -44,7 +65,14 @@ class Inputs:
     indices: list[str]
     pixel_metres: float
     margin: float
+    unit: float  # the optical bands are divided by this
     flights: list[TrainingFlight]
+    # The flights of any other trials that were pooled with that one.
+    pooled: list[TrainingFlight] = field(default_factory=list)
+
+    @property
+    def channels(self) -> list[str]:
+        return [*self.bands, *self.indices]
 
 
 @dataclass(frozen=True)
@@ -54,6 +82,8 @@ class Member:
     architecture: str
     weight: float
     settings: dict[str, float]
+    # Where each of its own flights is among the model's: 1.5 is midway from the second to the third, and -1 is absent.
+    flights: list[float]
 
 
 @dataclass(frozen=True)
@@ -65,55 +95,92 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
+class Detection:
+    """Of yes against no, where a probability of a half or more is yes."""
+
+    accuracy: float
+    precision: float
+    recall: float
+    f1: float
+    auc: float
+
+
+@dataclass(frozen=True)
+class Performance:
+    accuracy: Accuracy
+    # For a yes/no trait, or one that many plots do not have.
+    detection: Optional[Detection] = None
+    severity: Optional[Accuracy] = None  # among the plots that have it
+
+    @property
+    def skill(self) -> float:
+        """R², or for a yes/no trait the AUC on the same scale: 0 for guessing and 1 for no mistakes."""
+        is_yes_no = self.detection and not self.severity
+        return max(2 * self.detection.auc - 1, 0) ** 2 if self.detection and is_yes_no else self.accuracy.r2
+
+    @property
+    def headline(self) -> str:
+        is_yes_no = self.detection and not self.severity
+        return f"AUC {self.detection.auc:.2f}" if self.detection and is_yes_no else f"R² {self.accuracy.r2:.2f}"
+
+    @property
+    def is_dependable(self) -> bool:
+        return self.skill >= 0.4
+
+    @property
+    def verdict(self) -> str:
+        """What the figures mean for a breeder, in a sentence."""
+        if self.skill >= 0.7:
+            return "Good: it ranks plots much as the visual scores do."
+        if self.is_dependable:
+            return "Fair: it tells the best plots from the worst, but not close ones apart."
+        if self.skill >= 0.15:
+            return "Weak: do not keep or discard lines on these scores alone."
+        return "Not usable: it does little or no better than giving every plot the average score."
+
+
+@dataclass(frozen=True)
 class Validation:
     held_out: str  # what the groups were, in words
     plots: int
     groups: int
     folds: int
-    accuracy: Accuracy
-    baseline: Accuracy
+    model: Performance
+    baseline: Performance
 
 
 @dataclass(frozen=True)
 class Calibration:
-    interval: float  # half the width of the 90% interval
-    farthest_plot: float  # plots farther than this from the average training plot are flagged
+    """From the members' sum to what users get. calibration.py has the formulas."""
+
+    interval: float  # half the width of the average 90% interval
+    spread: list[float]  # how that varies with the score and with how unusual the plot is
+    odds: list[float]  # the log odds of yes: intercept, slope, their variances and their covariance
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """How far scores move, as a root mean square in the trait's unit."""
+
+    other_light: float
+    per_day: float  # between a flight and the model's own
+    without_height: float
 
 
 @dataclass(frozen=True)
 class Card:
-    target: str
-    lowest: float
-    highest: float
+    trait: Trait
+    architecture: str  # as the user chose it
     inputs: Inputs
     members: list[Member]
     calibration: Calibration
+    sensitivity: Sensitivity
     validation: Validation
     seed: int
     format: int = FORMAT
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), default=str, allow_nan=False)
-
-    @property
-    def architecture(self) -> str:
-        return " + ".join(dict.fromkeys(member.architecture for member in self.members))
-
-    @property
-    def is_dependable(self) -> bool:
-        return self.validation.accuracy.r2 >= 0.4
-
-    @property
-    def verdict(self) -> str:
-        """What the validation means for a breeder, in a sentence."""
-        r2 = self.validation.accuracy.r2
-        if r2 >= 0.7:
-            return "Good: it ranks plots much as the visual scores do."
-        if self.is_dependable:
-            return "Fair: it tells the best plots from the worst, but not close ones apart."
-        if r2 >= 0.15:
-            return "Weak: do not keep or discard lines on these scores alone."
-        return "Not usable: it does little or no better than giving every plot the average score."
 
 
 def read_card(path: Path) -> Card:
@@ -135,25 +202,32 @@ def read_card(path: Path) -> Card:
         _check(card)
     except ValueError as error:
         raise PlotScoreError(f"The model file {path.name} is damaged: {error}.") from error
-    if unknown := {member.architecture for member in card.members} - set(ARCHITECTURES):
+    if unknown := {member.architecture for member in card.members} - set(MEMBER_TYPES):
         raise PlotScoreError(f"{path.name} is a {unknown.pop()[:40]} model. Update the plugin to use it.")
     return card
 
 
 def _check(card: Card) -> None:
-    inputs = card.inputs
+    inputs, trait, calibration = card.inputs, card.trait, card.calibration
     sound = {
-        "bands": 0 < len(inputs.bands) == len(set(inputs.bands) & set(MEASURED)),
+        "bands": 0 < len(inputs.bands) == len(set(inputs.bands) & {*MEASURED, HEIGHT})
+        and HEIGHT not in inputs.bands[:-1]
+        and len(set(inputs.bands) & set(OPTICAL)) >= 3,
         "indices": len(inputs.indices) <= _MOST_INDICES
         and all(
             name.lower() in catalogue() and catalogue()[name.lower()].fits(inputs.bands) for name in inputs.indices
         ),
         "flights": 0 < len(inputs.flights) <= limits.FLIGHTS
-        and all(min(flight.pixel_metres, flight.unit) > 0 <= flight.reliance for flight in inputs.flights),
-        "pixel size and margin": 1e-4 < inputs.pixel_metres < 1e4 and inputs.margin >= 0,
-        "members": 0 < len(card.members) <= _MOST_MEMBERS,
-        "scale and interval": card.lowest < card.highest
-        and card.calibration.interval >= 0 < card.calibration.farthest_plot,
+        and all(flight.pixel_metres > 0 <= flight.reliance for flight in inputs.flights),
+        "pixel size and margin": 1e-4 < inputs.pixel_metres < 1e4 and inputs.margin >= 0 < inputs.unit,
+        "members": 0 < len(card.members) <= _MOST_MEMBERS
+        and all(0 < len(member.flights) <= limits.FLIGHTS for member in card.members)
+        and all(-1 <= place <= len(inputs.flights) - 1 for member in card.members for place in member.flights),
+        "scale and labels": trait.lowest < trait.highest and len(trait.labels) in (0, 2),
+        "intervals": min(calibration.interval, *asdict(card.sensitivity).values()) >= 0
+        and len(calibration.spread) == (0 if trait.labels else 4)
+        and len(calibration.odds) == (5 if trait.labels or trait.unaffected is not None else 0),
+        "names": max(map(len, (trait.name, *trait.labels, card.architecture, card.validation.held_out))) <= _MOST_TEXT,
     }
     for part, is_sound in sound.items():
         if not is_sound:

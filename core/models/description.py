@@ -11,21 +11,29 @@ from .card import Card
 
 def card_table(card: Card, with_verdict: bool = True) -> str:
     """An HTML table of what the model predicts, what it needs, and how well it validated."""
-    inputs, validation = card.inputs, card.validation
-    dates = [f"{flight.date.day} {flight.date:%b}" if flight.date else "any date" for flight in inputs.flights]
+    trait, inputs, validation = card.trait, card.inputs, card.validation
+    used = [flight.date for flight in inputs.flights if flight.reliance] or [flight.date for flight in inputs.flights]
+    dates = [f"{date.day} {date:%b}" if date else "any date" for date in used]
     when = listing(dates) if len(dates) <= 7 else f"{dates[0]} to {dates[-1]}"
     scale = "reflectance" if all(flight.is_reflectance for flight in inputs.flights) else "uncalibrated"
-    beside = "" if card.architecture == "Baseline" else f" (baseline {validation.baseline.r2:.2f})"
+    predicts = f"the chance of {trait.labels[1]}" if trait.labels else f"from {trait.lowest:g} to {trait.highest:g}"
+    beside = "" if card.architecture == "Baseline" else f" (baseline {validation.baseline.headline.split()[-1]})"
+    accuracy = [f"{validation.model.headline}{beside}"]
+    if not trait.labels:
+        accuracy.append(f"nine scores in ten are within about {card.calibration.interval:.2g}")
+    if detection := validation.model.detection:
+        accuracy.append(
+            f"{detection.accuracy:.0%} right about {'the label' if trait.labels else 'which plots have any'}"
+        )
     facts = {
-        "Predicts": f"{card.target}, from {card.lowest:g} to {card.highest:g} ({card.architecture})",
+        "Predicts": f"{trait.name}, {predicts} ({card.architecture})",
         "Bands": f"{describe(inputs.bands)}; {scale}; {inputs.pixel_metres * 100:.2g} cm pixels",
         "Flights": f"{len(dates)}: {when}",
-        "Accuracy": f"R² {validation.accuracy.r2:.2f}{beside}; "
-        f"nine scores in ten are within {card.calibration.interval:.2g}",
+        "Accuracy": "; ".join(accuracy),
         "Tested on": f"{validation.plots} plots, holding out {validation.held_out}",
     }
     if with_verdict:
-        facts["Verdict"] = card.verdict
+        facts["Verdict"] = validation.model.verdict
     rows = (
         f'<tr><th align="left" nowrap>{name}&nbsp;</th><td>{escape(fact)}</td></tr>' for name, fact in facts.items()
     )

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,101 +12,105 @@ from safetensors.numpy import load_file, save
 
 from ..columns import FLAG, join_flags
 from ..errors import PlotScoreError
-from ..feedback import Feedback
-from .card import CARD_KEY, Card, read_card
-from .predictor import Predictor, predictor_type
-from .season import Season, statistics_shape
-from .standardise import standardise
+from ..imagery.bands import HEIGHT
+from .calibration import calibrated
+from .card import CARD_KEY, Card, Member, read_card
+from .ensemble import Ensemble, Part
+from .pixel_statistics import SUMMARY_SIZE
+from .predictor import predictor_type
+from .season import Season
+from .typical import Typical
 
 UNLIKE = "unlike the training plots"
 
-# Flights may be missing as long as that moves a score by no more than this share of the model's usual error.
-_BEARABLE_SHIFT = 0.5
+# Imagery may be missing as long as that moves a score by no more than the model's usual error.
+_BEARABLE_SHIFT = 1.0
 # A plot this many times beyond the limit for a flag, such as bare soil among crops, gets no score at all.
 _TOO_STRANGE = 1.75
-_NORMAL_90 = 1.645
-
-
-@dataclass(frozen=True)
-class Typical:
-    """The statistics of the average training plot, and their spread."""
-
-    centre: np.ndarray
-    spread: np.ndarray
-
-    def distance(self, season: Season) -> np.ndarray:
-        """Each plot's root mean square standard score, over the flights that it has."""
-        squares = np.square(standardise(season.statistics, self.centre, self.spread)).mean(axis=(2, 3))
-        return np.asarray(np.sqrt(squares.sum(axis=1) / season.present.sum(axis=1).clip(1)))
 
 
 @dataclass(frozen=True)
 class Model:
     card: Card
-    predictors: Sequence[Predictor]
+    ensemble: Ensemble
     typical: Typical
 
     @classmethod
     def load(cls, path: Path) -> Model:
         card = read_card(path)
+        inputs = card.inputs
+
+        def restore(number: int, member: Member) -> Part:
+            sizes = len(member.flights), len(inputs.bands), len(inputs.indices)
+            own = _under(f"{number}.", tensors)
+            predictor = predictor_type(member.architecture).restore(own, member.settings, *sizes)
+            return Part(member.architecture, member.weight, member.flights, predictor)
+
         try:
             tensors = load_file(path)
             if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
                 raise ValueError("some weights are not numbers")
-            predictors = [
-                predictor_type(member.architecture).restore(_under(f"{number}.", tensors), member.settings, card.inputs)
-                for number, member in enumerate(card.members)
-            ]
-            shape = statistics_shape(card.inputs)
-            typical = Typical(tensors["typical.centre"].reshape(shape), tensors["typical.spread"].reshape(shape))
+            parts = [restore(number, member) for number, member in enumerate(card.members)]
+            shape = len(inputs.flights), len(inputs.channels), SUMMARY_SIZE
+            centre, spread = (tensors[f"typical.{name}"].reshape(shape) for name in ("centre", "spread"))
+            typical = Typical(centre, spread, tensors["typical.limit"].reshape(1))
         except (SafetensorError, KeyError, ValueError, TypeError) as error:
             raise PlotScoreError(f"The model file {path.name} is damaged or incomplete ({error}).") from error
-        return cls(card, predictors, typical)
+        return cls(card, Ensemble(parts), typical)
 
     def save(self, path: Path) -> None:
-        tensors = {"typical.centre": self.typical.centre, "typical.spread": self.typical.spread}
-        for number, predictor in enumerate(self.predictors):
-            tensors |= {f"{number}.{name}": tensor for name, tensor in predictor.store()[0].items()}
+        tensors = {f"typical.{name}": tensor for name, tensor in asdict(self.typical).items()}
+        for number, part in enumerate(self.ensemble.parts):
+            tensors |= {f"{number}.{name}": tensor for name, tensor in part.predictor.store()[0].items()}
         contiguous = {name: np.array(tensor, order="C") for name, tensor in tensors.items()}
         path.write_bytes(save(contiguous, metadata={CARD_KEY: self.card.to_json()}))
 
-    def predict(self, season: Season, feedback: Feedback) -> np.ndarray:
-        """The members' weighted sum, before any check."""
-        parts = zip(self.card.members, self.predictors, feedback.parts(len(self.predictors)), strict=True)
-        return np.sum([member.weight * one.predict(one.features(season, step)) for member, one, step in parts], axis=0)
+    def can_score(self, present: np.ndarray, has_height: np.ndarray) -> np.ndarray:
+        """Whether the flights marked along the last axis, and their heights, are enough."""
+        used = np.array([flight.reliance > 0 for flight in self.card.inputs.flights])
+        bearable = self._shift(present, has_height) <= _BEARABLE_SHIFT * self.card.validation.model.accuracy.rmse
+        return np.asarray(bearable & present.any(axis=-1) & (2 * present[..., used].sum(axis=-1) >= used.sum()))
 
-    def can_score(self, present: np.ndarray) -> np.ndarray:
-        """Whether the flights marked along the last axis are enough."""
-        bearable = self._shift(present) <= _BEARABLE_SHIFT * self.card.validation.accuracy.rmse
-        return np.asarray(bearable & (present.mean(axis=-1) >= 0.5))
+    def score_table(
+        self, raw: np.ndarray, season: Season, held_out: pd.DataFrame | None = None, shift: float = 0.0
+    ) -> pd.DataFrame:
+        """Predictions as users get them: on the trait's scale, with intervals, and withheld or flagged if unsound.
 
-    def score_table(self, predicted: np.ndarray, season: Season, flags: Sequence[str | None]) -> pd.DataFrame:
-        """Predictions as users get them: on the trait's scale, with intervals, and withheld or flagged if unsound."""
-        card, enough = self.card, self.can_score(season.present) & np.isfinite(predicted)
-        strangeness = self.typical.distance(season) / card.calibration.farthest_plot
-        scored = enough & (strangeness <= _TOO_STRANGE)
-        half = np.hypot(card.calibration.interval, _NORMAL_90 * self._shift(season.present))
-        score = np.where(scored, predicted, np.nan).clip(card.lowest, card.highest)
+        `held_out` replaces some rows. `shift` is the SD of the further error that other flights bring.
+        """
+        trait, present = self.card.trait, season.present
+        has_height = present
+        if HEIGHT in season.bands:
+            has_height = np.isfinite(season.statistics[:, :, list(season.bands).index(HEIGHT), 0])
+        distance, enough = self.typical.distance(season), self.can_score(present, has_height) & np.isfinite(raw)
+        scored = enough & (distance <= _TOO_STRANGE * self.typical.limit)
+        table = calibrated(
+            trait, self.card.calibration, raw, distance, np.hypot(shift, self._shift(present, has_height))
+        )
+        if held_out is not None:
+            table.update(held_out)
+        table[~scored] = np.nan
         reasons = {
             "too little imagery to score": ~enough,
             f"too {UNLIKE} to score": enough & ~scored,
-            UNLIKE: scored & (strangeness > 1),
-            "beyond the scores that the model learnt from": np.abs(predicted - score) > half,
+            UNLIKE: scored & (distance > self.typical.limit),
+            "height missing": self._lacks_height(present, has_height),
         }
-        return pd.DataFrame(
-            {
-                "score": score,
-                "score_lo": (score - half).clip(card.lowest),
-                "score_hi": (score + half).clip(max=card.highest),
-                FLAG: [
-                    join_flags(flag, *(reason for reason, applies in reasons.items() if applies[row]))
-                    for row, flag in enumerate(flags)
-                ],
-            }
-        )
+        if trait.labels:
+            table["label"] = (table.pop("chance") >= 0.5).map(dict(enumerate(trait.labels)).get).where(scored)
+        else:
+            beyond = np.abs(raw - table["score"]) > table["uncertainty"].clip(self.card.calibration.interval)
+            reasons["beyond the scores that the model learnt from"] = beyond.to_numpy()
+        table[FLAG] = [join_flags(*(text for text, rows in reasons.items() if rows[row])) for row in range(len(raw))]
+        return table
 
-    def _shift(self, present: np.ndarray) -> np.ndarray:
-        return np.asarray(~present @ np.array([flight.reliance for flight in self.card.inputs.flights]))
+    def _lacks_height(self, present: np.ndarray, has_height: np.ndarray) -> np.ndarray:
+        expected = [flight.has_height and flight.reliance > 0 for flight in self.card.inputs.flights]
+        return np.asarray((present & expected & ~has_height).any(axis=-1))
+
+    def _shift(self, present: np.ndarray, has_height: np.ndarray) -> np.ndarray:
+        of_flights = ~present @ np.array([flight.reliance for flight in self.card.inputs.flights])
+        return np.asarray(of_flights + self._lacks_height(present, has_height) * self.card.sensitivity.without_height)
 
 
 def _under(prefix: str, tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 
 from ..feedback import Feedback
-from .card import Inputs
+from .card import MEMBER_TYPES, Trait
 from .season import Season
 
 Tensors = Mapping[str, np.ndarray]
@@ -18,47 +20,68 @@ Tensors = Mapping[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Lesson:
-    """The plots that one model learns from: their positions in the season, scores and groups."""
+    """The plots that one model learns from: their positions in the season, scores and groups. Yes is 1 and no is 0."""
 
     season: Season
     positions: np.ndarray
     scores: np.ndarray
     groups: np.ndarray
-    seed: int
-    settings: Mapping[str, float]
+    trait: Trait
+    seed: int = 1
+    settings: Mapping[str, float] = field(default_factory=dict)
     backbone_folder: Path | None = None
 
     def without(self, held_out: np.ndarray) -> Lesson:
-        kept = self.positions[~held_out], self.scores[~held_out], self.groups[~held_out]
-        return Lesson(self.season, *kept, self.seed, self.settings, self.backbone_folder)
+        kept = ~held_out
+        return replace(self, positions=self.positions[kept], scores=self.scores[kept], groups=self.groups[kept])
 
 
-class Predictor(Protocol):
+@dataclass(frozen=True)
+class Learnt:
+    predictor: Predictor
+    features: np.ndarray  # of every plot in the season
+    # For each of the lesson's plots, the prediction from an inner fold that left it out; or NaN.
+    inner: np.ndarray
+    # A network's step, its loss on the plots that it learns from, and on held-out ones or NaN.
+    losses: Sequence[tuple[int, float, float]] = ()
+    # The season's flights that the predictor takes, if not all.
+    flights: Sequence[int] | None = None
+
+
+class Predictor(ABC):
     """Scores a plot in two steps, so that the costly one, on images, is done once for each flight."""
 
     @classmethod
-    def learn(cls, lesson: Lesson, feedback: Feedback) -> tuple[Self, np.ndarray]:
-        """A trained predictor, and the features of every plot in the season."""
+    @abstractmethod
+    def learn(cls, lesson: Lesson, feedback: Feedback) -> Learnt: ...
 
     @classmethod
-    def restore(cls, tensors: Tensors, settings: Mapping[str, float], inputs: Inputs) -> Self:
+    @abstractmethod
+    def restore(cls, tensors: Tensors, settings: Mapping[str, float], flights: int, bands: int, indices: int) -> Self:
         """Raises ValueError or KeyError if the tensors do not fit."""
 
+    @abstractmethod
     def store(self) -> tuple[Tensors, dict[str, float]]:
         """The tensors and settings that `restore` takes."""
 
+    @abstractmethod
     def features(self, season: Season, feedback: Feedback) -> np.ndarray:
         """Shape (plots, flights, ...), and NaN where a plot has no image on a flight."""
 
+    @abstractmethod
     def predict(self, features: np.ndarray) -> np.ndarray: ...
+
+    def evidence(self, season: Season, position: int, features: np.ndarray) -> np.ndarray | None:
+        """A network's coarse map of the plot with these features: how far each part pulls the score up."""
+        return None
+
+    def attention(self) -> dict[str, np.ndarray]:
+        """Any learnt weights over "bands", "flights" and "chunks", with a row for each head."""
+        return {}
 
 
 def predictor_type(architecture: str) -> type[Predictor]:
-    """Imports only what is asked for, so that the baseline does not load torch."""
-    if architecture == "TriNet":
-        from .trinet_predictor import TriNetPredictor
-
-        return TriNetPredictor
-    from .baseline import Baseline
-
-    return Baseline
+    """Imports only what is asked for, so that torch is loaded only for a network."""
+    module, name = MEMBER_TYPES[architecture].split(".")
+    kind: type[Predictor] = getattr(importlib.import_module(f".architectures.{module}", __package__), name)
+    return kind

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from html import escape
+from typing import Any
 
 import numpy as np
 
@@ -25,9 +26,10 @@ _SAME_ACCURACY = 0.04  # of R²; other folds alone move it this much
 _SIDE, _BORDER = 360, 50  # of the chart, in pixels
 
 
-def training_report(card: Card, observed: np.ndarray, predicted: np.ndarray) -> str:
-    validation, target = card.validation, escape(card.target)
-    models = {card.architecture: validation.accuracy, "Baseline": validation.baseline}
+def training_report(trained: Any, lesson: Any, outlines: Any, trials: Any) -> str:
+    card, observed, predicted = trained.model.card, lesson.scores, trained.held_out.scores["score"].to_numpy()
+    validation, target = card.validation, escape(card.trait.name)
+    models = {card.architecture: validation.model.accuracy, "Baseline": validation.baseline.accuracy}
     headings = "".join(f"<th>{name}</th>" for name in models)
     measures = "".join(
         f"<tr><td>{title}</td>{''.join(f'<td>{getattr(one, name):.3g}</td>' for one in models.values())}</tr>"
@@ -36,7 +38,7 @@ def training_report(card: Card, observed: np.ndarray, predicted: np.ndarray) -> 
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>PlotScore model of {target}</title><style>{_STYLE}</style></head>
 <body><h1>Model of {target}</h1>
-<p><b>{card.verdict}</b> {_against_baseline(card)}</p>
+<p><b>{validation.model.verdict}</b> {_against_baseline(card)}</p>
 {card_table(card, with_verdict=False)}
 <h2>Accuracy on plots that the model had not seen</h2>
 <p>The {validation.groups} groups were dealt into {validation.folds} sets, and each set was scored by a model trained
@@ -51,7 +53,7 @@ on the others. These figures hold for this trial. On another field or season, ch
 def _against_baseline(card: Card) -> str:
     if card.architecture == "Baseline":
         return ""
-    gain = card.validation.accuracy.r2 - card.validation.baseline.r2
+    gain = card.validation.model.accuracy.r2 - card.validation.baseline.accuracy.r2
     if abs(gain) < _SAME_ACCURACY:
         return "It is about as accurate as the baseline, a simple regression on index statistics."
     if gain > 0:
@@ -61,13 +63,13 @@ def _against_baseline(card: Card) -> str:
 
 def _scatter(card: Card, observed: np.ndarray, predicted: np.ndarray) -> str:
     def place(values: np.ndarray) -> np.ndarray:
-        return np.asarray(10 + (values - card.lowest) / (card.highest - card.lowest) * (_SIDE - 20))
+        return np.asarray(10 + (values - card.trait.lowest) / (card.trait.highest - card.trait.lowest) * (_SIDE - 20))
 
     dots = "".join(
         f'<circle cx="{x:.1f}" cy="{_SIDE - y:.1f}" r="3.5"/>'
         for x, y in zip(place(observed), place(predicted), strict=True)
     )
-    ticks = np.linspace(card.lowest, card.highest, 5)
+    ticks = np.linspace(card.trait.lowest, card.trait.highest, 5)
     labels = "".join(
         f'<text x="{at:.0f}" y="{_SIDE + 18}" text-anchor="middle">{tick:.4g}</text>'
         f'<text x="-6" y="{_SIDE - at + 4:.0f}" text-anchor="end">{tick:.4g}</text>'

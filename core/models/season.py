@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
+from ..feedback import LOG, Feedback
+from ..imagery.bands import OPTICAL
 from ..imagery.indices import index_named
 from ..parallel import parallel_map
-from .card import Inputs
+from .pixel_statistics import details, stretches, summary, thinned
 
 # Models use the first 13 of these that the imagery allows. All are bounded on soil and on canopy.
 _INDICES = (
@@ -19,8 +20,9 @@ _INDICES = (
 )
 _MOST_INDICES = 13
 _INDEX_BOUND = 3.0
-_ENOUGH_PIXELS = 4096
-_PERCENTILES = (0.1, 0.5, 0.9)
+
+# From one plot's image to numbers for each of its flights, NaN for a flight that it lacks.
+Measure = Callable[[np.ndarray], np.ndarray]
 
 
 def model_indices(bands: Sequence[str], is_reflectance: bool) -> list[str]:
@@ -28,13 +30,12 @@ def model_indices(bands: Sequence[str], is_reflectance: bool) -> list[str]:
     return [index.name for index in usable if is_reflectance or index.scale_power == 0][:_MOST_INDICES]
 
 
-@dataclass(frozen=True)
 class Season:
     """Each plot's image has shape (flights, bands, width, length), and is NaN where there is no data."""
 
-    images: Sequence[np.ndarray]
-    bands: Sequence[str]
-    indices: Sequence[str]
+    def __init__(self, images: Sequence[np.ndarray], bands: Sequence[str], indices: Sequence[str]) -> None:
+        self.images, self.bands, self.indices = images, bands, indices
+        self._measured: dict[str, np.ndarray] = {}
 
     def __len__(self) -> int:
         return len(self.images)
@@ -46,33 +47,105 @@ class Season:
         indices = [index_named(name).formula(pixels).clip(-_INDEX_BOUND, _INDEX_BOUND) for name in self.indices]
         return np.stack([*bands, *indices], axis=-3)
 
-    @cached_property
+    def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
+        """Shape (plots, flights, ...)."""
+        return np.stack(parallel_map(of_image, self.images, feedback))
+
+    def measure_once(self, name: str, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
+        """For a measure that owes nothing to the scores and treats all flights alike, so that folds can share it."""
+        if name not in self._measured:
+            self._measured[name] = self.measure(of_image, feedback)
+        return self._measured[name]
+
+    @property
     def statistics(self) -> np.ndarray:
         """Shape (plots, flights, channels, 5): mean, SD, and the 10th, 50th and 90th percentile."""
-        return np.stack(parallel_map(lambda image: _statistics(self.channels(_thinned(image))), self.images))
+        return self.measure_once("statistics", lambda image: summary(self.channels(thinned(image))))
+
+    @property
+    def profile(self) -> np.ndarray:
+        """The statistics; then those of the plot's greener half; then its roughness."""
+        more = self.measure_once("details", lambda image: details(self.channels(stretches(image)), self.is_optical))
+        return np.concatenate([self.statistics, more], axis=-1)
+
+    @property
+    def is_optical(self) -> np.ndarray:
+        return np.isin(self.bands, OPTICAL)
 
     @property
     def present(self) -> np.ndarray:
         """Shape (plots, flights): whether the plot has an image on that flight."""
         return np.asarray(np.isfinite(self.statistics[:, :, 0, 0]))
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of flights and of channels."""
+        return len(self.images[0]), len(self.bands) + len(self.indices)
 
-def statistics_shape(inputs: Inputs) -> tuple[int, int, int]:
-    """The shape of one plot's statistics."""
-    return len(inputs.flights), len(inputs.bands) + len(inputs.indices), 2 + len(_PERCENTILES)
+    def typical_size(self, positions: np.ndarray) -> np.ndarray:
+        """The median width and length of these plots' images."""
+        return np.asarray(np.median([self.images[position].shape[2:] for position in positions[:200]], axis=0))
+
+    def at(self, places: Sequence[float]) -> Season:
+        """The season at other times. Place 2.25 is a quarter of the way from flight 2 to flight 3, and -1 is none."""
+        return self if list(places) == list(range(self.shape[0])) else _Retimed(self, np.array(places, float))
 
 
-def _thinned(image: np.ndarray) -> np.ndarray:
-    """Every nth pixel along a large plot, which is the way that crop rows run. The statistics need no more."""
-    return image[..., :: max(image.shape[2] * image.shape[3] // _ENOUGH_PIXELS, 1)]
+class Pooled(Season):
+    """The plots of several trials at the same times of their seasons. `order` picks from one trial after another."""
+
+    def __init__(self, trials: Sequence[Season], order: np.ndarray) -> None:
+        images = [image for trial in trials for image in trial.images]
+        super().__init__([images[number] for number in order], trials[0].bands, trials[0].indices)
+        self._trials, self._order = trials, order
+
+    def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
+        steps = zip(self._trials, feedback.parts(len(self._trials)), strict=True)
+        return np.concatenate([trial.measure(of_image, step) for trial, step in steps])[self._order]
 
 
-def _statistics(channels: np.ndarray) -> np.ndarray:
-    ordered = np.sort(channels.reshape(*channels.shape[:2], -1))  # NaN sorts last
-    has_data = np.isfinite(ordered)
-    count = has_data.sum(axis=-1, keepdims=True)
-    with np.errstate(invalid="ignore"):
-        mean = ordered.sum(axis=-1, keepdims=True, where=has_data) / count
-        sd = np.sqrt(np.square(ordered - mean.astype(np.float32)).sum(axis=-1, keepdims=True, where=has_data) / count)
-    percentiles = np.take_along_axis(ordered, ((count - 1).clip(0) * _PERCENTILES).round().astype(int), axis=-1)
-    return np.concatenate([mean, sd, percentiles], axis=-1, dtype=np.float32)
+class _Retimed(Season):
+    """Measures are interpolated between flights. Images are not, as that would smooth their texture away."""
+
+    def __init__(self, source: Season, places: np.ndarray) -> None:
+        super().__init__(_Picked(source.images, places.round().astype(int)), source.bands, source.indices)
+        self._source, self._places = source, places
+
+    def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
+        return self._blend(
+            lambda flights: self._source.measure(lambda image: of_image(_pick(image, flights)), feedback)
+        )
+
+    def measure_once(self, name: str, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
+        if name not in self._measured:
+            values = self._source.measure_once(name, of_image, feedback).swapaxes(0, 1)
+            self._measured[name] = self._blend(lambda flights: _pick(values, flights).swapaxes(0, 1))
+        return self._measured[name]
+
+    def _blend(self, on_flights: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        before, share = on_flights(np.floor(self._places).astype(int)), self._places % 1
+        if not share.any():
+            return before
+        share = share.reshape(-1, *[1] * (before.ndim - 2)).astype(before.dtype)
+        return np.asarray(before + share * (on_flights(np.ceil(self._places).astype(int)) - before))
+
+
+class _Picked(Sequence[np.ndarray]):
+    """Some flights of each image, copied only when asked for."""
+
+    def __init__(self, images: Sequence[np.ndarray], flights: np.ndarray) -> None:
+        self._images, self._flights = images, flights
+
+    def __len__(self) -> int:
+        return len(self._images)
+
+    def __getitem__(self, which: Any) -> Any:
+        if isinstance(which, slice):
+            return _Picked(self._images[which], self._flights)
+        return _pick(self._images[which], self._flights)
+
+
+def _pick(by_flight: np.ndarray, flights: np.ndarray) -> np.ndarray:
+    picked = by_flight[flights]
+    picked[flights < 0] = np.nan
+    return picked

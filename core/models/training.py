@@ -2,92 +2,90 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from ..feedback import Feedback
-from .baseline import Baseline
-from .card import Calibration, Card, Inputs, Member, Validation
-from .model import Model, Typical
-from .predictor import Lesson, Predictor, predictor_type
-from .standardise import centre_and_spread
-from .validation import accuracy, held_out_folds, interval_half_width
+from ..feedback import LOG, Feedback
+from .calibration import calibrate, calibrated
+from .card import Card, Inputs, Performance, Validation
+from .fitting import Recipe, held_out_predictions, recipe_for
+from .measures import performance
+from .model import Model
+from .predictor import Lesson
+from .sensitivity import reliance, sensitivity
+from .typical import Typical
+from .validation import held_out_folds
 
-# A plot is unlike the training plots when it is this much farther from their average than nearly all of them.
-_FAR = 1.25
-_NEARLY_ALL = 98  # percent
+_ENOUGH_FOR_RELIANCE = 300  # plots
 
 
 @dataclass(frozen=True)
-class Trait:
-    name: str
-    lowest: float
-    highest: float
+class Validated:
+    """What the lesson's plots got when they were held out."""
+
+    raw: np.ndarray
+    scores: pd.DataFrame  # from `calibrated`, with each fold calibrated on the others
+    performance: Performance
+    by_member: np.ndarray  # raw, with a column for each member
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Model
+    held_out: Validated
+    baseline: Validated
     # For every plot of the season: from the fold that held it out, if it was trained on, or else from the model.
-    predicted: np.ndarray
+    table: pd.DataFrame
+    losses: Mapping[str, Sequence[tuple[int, float, float]]]
 
 
-def train(
-    architecture: str, lesson: Lesson, trait: Trait, inputs: Inputs, held_out: str, feedback: Feedback
-) -> Trained:
+def validate(lesson: Lesson, architecture: str | Recipe, feedback: Feedback = LOG) -> Validated:
+    """Cross-validate an architecture on whole groups. It needs only arrays: no rasters, plots or dates."""
+    recipe = recipe_for(architecture, lesson, feedback) if isinstance(architecture, str) else architecture
+    raw, by_member = held_out_predictions(recipe, lesson, feedback)
+    trait, distance = lesson.trait, Typical.of(lesson.season, lesson.positions).distance(lesson.season)
+    distance, tables = distance[lesson.positions], []
+    for fold in held_out_folds(lesson.groups):
+        calibration = calibrate(trait, lesson.scores[~fold], raw[~fold], distance[~fold])
+        tables.append(calibrated(trait, calibration, raw[fold], distance[fold]).set_axis(np.flatnonzero(fold)))
+    scores = pd.concat(tables).sort_index()
+    chance = scores["chance"].to_numpy() if "chance" in scores else None
+    return Validated(raw, scores, performance(trait, lesson.scores, scores["score"].to_numpy(), chance), by_member)
+
+
+def train(name: str, recipe: Recipe, lesson: Lesson, inputs: Inputs, held_out: str, feedback: Feedback) -> Trained:
     """Validate on folds, beside the baseline, and then train on all the scored plots."""
-    kind = predictor_type(architecture)
-    folds = held_out_folds(lesson.groups)
-    *fold_steps, final_step = feedback.parts(len(folds) + 1)
-    unseen = _cross_validate(kind, lesson, folds, fold_steps)
-    baseline = unseen if kind is Baseline else _cross_validate(Baseline, lesson, folds, [Feedback()] * len(folds))
-    predictor, features = kind.learn(lesson, final_step)
+    season, positions = lesson.season, lesson.positions
+    unseen = validate(lesson, recipe, feedback.part(0, 0.8))
+    baseline = unseen if name == "Baseline" else validate(lesson, "Baseline")
+    fit = recipe(lesson, feedback.part(0.8, 0.97))
 
-    scores, baseline_scores = (values.clip(trait.lowest, trait.highest) for values in (unseen, baseline))
-    typical = Typical(*centre_and_spread(lesson.season.statistics[lesson.positions]))
-    usual_distance = float(np.percentile(typical.distance(lesson.season)[lesson.positions], _NEARLY_ALL))
-    reliance = _reliance(predictor, features[lesson.positions])
+    typical = Typical.of(season, positions)
+    sample = positions[:: len(positions) // _ENOUGH_FOR_RELIANCE + 1]
+    shifts = reliance(fit.ensemble, [features[sample] for features in fit.features], len(inputs.flights))
     card = Card(
-        target=trait.name,
-        lowest=trait.lowest,
-        highest=trait.highest,
-        inputs=replace(inputs, flights=[replace(one, reliance=reliance[at]) for at, one in enumerate(inputs.flights)]),
-        members=[Member(architecture, 1.0, predictor.store()[1])],
-        calibration=Calibration(interval_half_width(scores - lesson.scores), _FAR * max(usual_distance, 1)),
+        trait=lesson.trait,
+        architecture=name,
+        inputs=replace(inputs, flights=[replace(one, reliance=shifts[at]) for at, one in enumerate(inputs.flights)]),
+        members=[part.member for part in fit.ensemble.parts],
+        calibration=calibrate(lesson.trait, lesson.scores, unseen.raw, typical.distance(season)[positions]),
+        sensitivity=sensitivity(fit.ensemble, lesson, inputs),
         validation=Validation(
             held_out=held_out,
-            plots=len(scores),
+            plots=len(positions),
             groups=len(np.unique(lesson.groups)),
-            folds=len(folds),
-            accuracy=accuracy(lesson.scores, scores),
-            baseline=accuracy(lesson.scores, baseline_scores),
+            folds=len(held_out_folds(lesson.groups)),
+            model=unseen.performance,
+            baseline=baseline.performance,
         ),
         seed=lesson.seed,
     )
-    predicted = predictor.predict(features)
-    predicted[lesson.positions] = unseen
-    return Trained(Model(card, [predictor], typical), predicted)
-
-
-def _cross_validate(
-    kind: type[Predictor], lesson: Lesson, folds: list[np.ndarray], steps: list[Feedback]
-) -> np.ndarray:
-    """Each plot's prediction by a model that was fitted, normalised and tuned without its group."""
-    predicted = np.zeros(len(lesson.scores))
-    for held_out, step in zip(folds, steps, strict=True):
-        predictor, features = kind.learn(lesson.without(held_out), step)
-        predicted[held_out] = predictor.predict(features[lesson.positions[held_out]])
-    return predicted
-
-
-def _reliance(predictor: Predictor, features: np.ndarray) -> list[float]:
-    """How far the scores move when each flight in turn is hidden."""
-    complete = predictor.predict(features)
-    shifts = []
-    for flight in range(features.shape[1]):
-        hidden = features.copy()
-        hidden[:, flight] = np.nan
-        shifts.append(math.sqrt(np.mean((predictor.predict(hidden) - complete) ** 2)))
-    return shifts
+    model = Model(card, fit.ensemble, typical)
+    raw = fit.ensemble.predict(fit.features)
+    raw[positions] = unseen.raw
+    return Trained(
+        model, unseen, baseline, model.score_table(raw, season, unseen.scores.set_axis(positions)), fit.losses
+    )

@@ -1,17 +1,13 @@
-"""Folds that hold out whole groups, and the accuracy of what was held out."""
+"""Folds that hold out whole groups."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from .card import Accuracy
-
 FOLDS = 5
-_COVERAGE = 0.9
 _BLOCKS = 2 * FOLDS
 
 
@@ -45,20 +41,3 @@ def held_out_folds(groups: np.ndarray, count: int = FOLDS) -> list[np.ndarray]:
     """A mask of the held-out plots for each fold. The groups are dealt out in order, so no seed changes them."""
     place = np.unique(groups, return_inverse=True)[1]
     return [place % count == fold for fold in range(min(count, int(place.max()) + 1))]
-
-
-def accuracy(observed: np.ndarray, predicted: np.ndarray) -> Accuracy:
-    errors = predicted - observed
-    ranks = pd.DataFrame({"observed": observed, "predicted": predicted}).corr(method="spearman")
-    return Accuracy(
-        r2=float(1 - np.mean(errors**2) / observed.var()),
-        rmse=math.sqrt(np.mean(errors**2)),
-        mae=float(np.abs(errors).mean()),
-        rank_correlation=float(np.nan_to_num(ranks.to_numpy()[0, 1])),
-    )
-
-
-def interval_half_width(errors: np.ndarray) -> float:
-    """The size that 90% of held-out errors stay within, with the conformal allowance for a small sample."""
-    rank = min(math.ceil((len(errors) + 1) * _COVERAGE), len(errors))
-    return float(np.sort(np.abs(errors))[rank - 1])

@@ -20,7 +20,8 @@ def sow(scenario: Scenario, random: np.random.Generator) -> pd.DataFrame:
     for number in range(_BLOCKS):
         line[block == number] = random.permutation(np.count_nonzero(block == number))
     across, along = (col + 0.5) * scenario.pitch[0], (row + 0.5) * scenario.pitch[1]
-    dry = np.isin(block, (1, 2))
+    blocks = np.tile(np.arange(_BLOCKS), (line.max() + 1, 1))
+    dry = np.isin(random.permuted(blocks, axis=1)[line, block] if scenario.scattered_drought else block, (1, 2))
 
     def of_line(sd: float = 1.0) -> np.ndarray:
         return random.normal(0, sd, line.max() + 1)[line]

@@ -38,6 +38,7 @@ class Scenario:
     empty_share: float = 0.01
     weed_share: float = 0.03
     unscored_share: float = 0.15
+    scattered_drought: bool = False  # each genotype is kept dry in two blocks of its own, chosen at random
 
     @property
     def pitch(self) -> np.ndarray:

@@ -6,28 +6,29 @@ from typing import Any
 from qgis.core import (
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
-    QgsProcessingParameterFile,
     QgsVectorLayer,
 )
 
-from ...core.choices import DEFAULT_LARGEST_GAP, DEFAULT_SCORE_NAME
+from ...core.choices import DEFAULT_SCORE_NAME
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
 from ..plot_source import PlotSource
 from ..styles import MODEL_PROPERTY, colour_scores
 
-NAME, LARGEST_GAP, SCORED_COUNT = "NAME", "LARGEST_GAP", "SCORED_COUNT"
+NAME, SCORED_COUNT = "NAME", "SCORED_COUNT"
 
 
 class ScorePlots(Algorithm):
     """Scores every plot with a trained model.
 
     Each plot gets a <b>score</b>, and the range from <b>score_lo</b> to <b>score_hi</b> in which the visual score
-    should fall nine times in ten. A plot's score does not depend on which other plots you choose.
+    should fall nine times in ten. For a yes/no trait, the score is the probability of yes, and <b>score_label</b> is
+    the likelier label. A plot's score does not depend on which other plots you choose.
 
     The flights must be like those that the model learnt from: the same bands and scale, pixels about as sharp, and
-    the same times of the season. If they are not, PlotScore refuses and says why.
+    the same times of the season. If they are not, PlotScore refuses and says why. On another season's flights the
+    intervals are wider, and adapting the model in 'Train a model' is safer.
 
     Read the <b>flag</b> column. It marks plots with too little imagery, which get no score, and plots that look
     unlike any that the model has seen, whose scores you should check by eye.
@@ -41,11 +42,9 @@ class ScorePlots(Algorithm):
         return [
             p.plots(),
             *p.imagery(),
-            QgsProcessingParameterFile(p.MODEL, "Model file", fileFilter=p.MODEL_FILTER),
+            p.model(),
             p.text(NAME, "Name of the score column", DEFAULT_SCORE_NAME),
-            *p.advanced(
-                p.integer(LARGEST_GAP, "Most days between a flight and the model's own", DEFAULT_LARGEST_GAP),
-            ),
+            *p.advanced(*p.seasons()),
             p.plots_output("Scored plots"),
         ]
 
@@ -56,11 +55,12 @@ class ScorePlots(Algorithm):
         model = call.file(p.MODEL) or ""
         result = call.job(
             "score_plots",
-            plots=self.plots.for_worker(),
+            plots=self.plots.for_worker(self.plots.trial_column(call.text(p.TRIAL))),
             imagery=self.imagery,
             model=model,
             name=call.text(NAME),
-            largest_gap=call.integer(LARGEST_GAP),
+            largest_gap=call.integer(p.LARGEST_GAP),
+            trial=call.text(p.TRIAL),
         )
         return {p.OUTPUT: write_scores(call, self.plots, result, model), SCORED_COUNT: result["scored_count"]}
 

@@ -4,87 +4,132 @@ from typing import Any
 
 from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputNumber, QgsProcessingParameterFileDestination
 
-from ...core.choices import ARCHITECTURES, DEFAULT_ARCHITECTURE
+from ...core.choices import ARCHITECTURES, DEFAULT_ARCHITECTURE, FEATURE_SETS, WITH_HEIGHT
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
+from ..plot_source import PlotSource
 from .score_plots import write_scores
 
 TARGET, GROUP, UNREPLICATED, ARCHITECTURE = "TARGET", "GROUP", "UNREPLICATED", "ARCHITECTURE"
+POSITIVE, BASE_MODEL, FEATURES = "POSITIVE", "BASE_MODEL", "FEATURES"
 LOWEST, HIGHEST, BACKBONE_FOLDER = "LOWEST", "HIGHEST", "BACKBONE_FOLDER"
-REPORT, R2, RMSE, BASELINE_R2 = "REPORT", "R2", "RMSE", "BASELINE_R2"
+BASELINE_R2 = "BASELINE_R2"
+# On held-out plots. Those that do not apply to the trait are left empty.
+MEASURES = {
+    "R2": "R²",
+    "RMSE": "Root mean square error",
+    "MAE": "Mean absolute error",
+    "ACCURACY": "Share of yes and no that is right",
+    "PRECISION": "Precision",
+    "RECALL": "Recall",
+    "F1": "F1",
+    "AUC": "AUC",
+    "SEVERITY_R2": "R² among affected plots",
+    "SEVERITY_RMSE": "Root mean square error among affected plots",
+    "SEVERITY_MAE": "Mean absolute error among affected plots",
+}
 
 
 class TrainModel(Algorithm):
     """Learns a trait from the plots that you scored by eye, and scores the rest.
 
-    Choose the column with your <b>scores</b>: any number, such as rust from 1 to 9. Plots with no score are left out
-    of training and are scored by the model. It needs 20 scored plots, and does much better with a hundred.
+    Choose the column with your <b>scores</b>: numbers, such as rust from 1 to 9, or two labels, such as WD and WW.
+    Plots with no score are scored by the model. It needs 20 scored plots, and does much better with a hundred.
 
     Choose the <b>genotype</b> column too. The model is tested on lines that it has never seen, because one that
     merely recognises a line from its other replicate looks better than it is. In an unreplicated trial, blocks of
     the field are held out instead.
 
-    <b>TriNet</b> is a neural network that follows colour and texture through the season. It takes some minutes, and
-    downloads 87 MB the first time. <b>Baseline</b> is a regression on index statistics. It takes seconds, and is
-    often as good; the report compares the two.
+    Leave the architecture on <b>Auto</b>, which combines regressions with the neural network that suits your trait.
+    It takes some minutes, and may download 87 MB the first time. <b>Baseline</b> takes seconds. The others are single
+    networks: TriNet for disease, the CNNs for lodging, and BLSTM for drought.
+
+    To use last season's or a colleague's model on this trial, score a few dozen plots and give it as the <b>model to
+    adapt</b>.
 
     In the result, <b>source</b> is "held-out" where a scored plot was predicted by a model that had not seen its
-    line, and "predicted" for the others. Save the model file to use it with 'Score plots'.
+    line, and "predicted" for the others. Colour or review by <b>score_error</b> to find doubtful visual scores, and by
+    <b>score_uncertainty</b> to find plots worth a visit. Save the model file to use it with 'Score plots'.
     """
 
     TITLE = "Train a model"
     GROUP = "score"
-    TAGS = "trinet,disease,rust,machine learning,deep learning,regression"
+    TAGS = "trinet,cnn,blstm,disease,rust,lodging,drought,machine learning,deep learning,regression,classification"
 
     def inputs(self) -> list[p.Parameter]:
         return [
-            p.plots(),
-            *p.imagery(),
-            p.column(TARGET, "Visual scores to learn"),
-            p.column(GROUP, "Genotype, or another group to hold out", optional=True),
-            p.switch(UNREPLICATED, "The trial is unreplicated"),
-            p.choice(ARCHITECTURE, "Architecture", ARCHITECTURES, DEFAULT_ARCHITECTURE),
+            *lesson_inputs(DEFAULT_ARCHITECTURE),
+            p.model("Model to adapt to this trial", BASE_MODEL, optional=True),
             *p.advanced(
-                p.margin(),
                 p.number(LOWEST, "Lowest possible score (if empty, the lowest given)", least=None),
                 p.number(HIGHEST, "Highest possible score (if empty, the highest given)", least=None),
-                p.seed(),
-                p.explained(
-                    p.folder(BACKBONE_FOLDER, "Folder with ResNet-34, for computers without internet"),
-                    "It must hold model.safetensors from huggingface.co/timm/resnet34.tv_in1k.",
-                ),
             ),
             QgsProcessingParameterFileDestination(p.MODEL, "Model file", p.MODEL_FILTER),
-            QgsProcessingParameterFileDestination(REPORT, "Report", "HTML files (*.html)", optional=True),
+            p.report(),
             p.plots_output("Scored plots"),
         ]
 
     def outputs(self) -> list[QgsProcessingOutputDefinition]:
-        return [
-            QgsProcessingOutputNumber(R2, "R² on held-out plots"),
-            QgsProcessingOutputNumber(RMSE, "Root mean square error on held-out plots"),
-            QgsProcessingOutputNumber(BASELINE_R2, "The baseline's R² on the same plots"),
-        ]
+        titles = {**MEASURES, BASELINE_R2: "The baseline's R²"}
+        return [QgsProcessingOutputNumber(name, title) for name, title in titles.items()]
 
     def perform(self, call: Call) -> dict[str, Any]:
-        target, group = call.text(TARGET), call.text(GROUP)
-        model, report = call.destination(p.MODEL), call.destination(REPORT) or None
+        model, report = call.destination(p.MODEL), call.destination(p.REPORT) or None
         result = call.job(
             "train_model",
-            plots=self.plots.for_worker(target, group, self.plots.review_column),
+            **lesson_arguments(call, self.plots),
             imagery=self.imagery,
-            target=target,
-            group=group,
-            unreplicated=call.switch(UNREPLICATED),
-            architecture=call.choice(ARCHITECTURE),
-            margin=call.number(p.MARGIN),
+            base_model=call.file(BASE_MODEL),
             lowest=call.number(LOWEST),
             highest=call.number(HIGHEST),
-            seed=call.integer(p.SEED),
-            backbone_folder=call.file(BACKBONE_FOLDER),
             model=model,
             report=report,
         )
-        measures = {name: result[name.lower()] for name in (R2, RMSE, BASELINE_R2)}
-        return {p.MODEL: model, REPORT: report, p.OUTPUT: write_scores(call, self.plots, result, model), **measures}
+        measures = {name: result["measures"].get(name.lower()) for name in MEASURES}
+        files = {p.MODEL: model, p.REPORT: report, p.OUTPUT: write_scores(call, self.plots, result, model)}
+        return {**files, **measures, BASELINE_R2: result["baseline_r2"]}
+
+
+def lesson_inputs(architecture: str) -> list[p.Parameter]:
+    """What to learn, and from what."""
+    return [
+        p.plots(),
+        *p.imagery(),
+        p.column(TARGET, "Visual scores to learn"),
+        p.column(GROUP, "Genotype, or another group to hold out", optional=True),
+        p.switch(UNREPLICATED, "The trial is unreplicated"),
+        p.explained(
+            p.text(POSITIVE, "For labels, the one that counts as yes"),
+            "Such as WD. If empty, a label such as yes, lodged or WD is recognised, or else the rarer one is taken.",
+        ),
+        p.choice(ARCHITECTURE, "Architecture", ARCHITECTURES, architecture),
+        *p.advanced(
+            p.choice(FEATURES, "Imagery to learn from", FEATURE_SETS, WITH_HEIGHT),
+            p.margin(),
+            *p.seasons(),
+            p.seed(),
+            p.explained(
+                p.folder(BACKBONE_FOLDER, "Folder with ResNet-34, for computers without internet"),
+                "It must hold model.safetensors from huggingface.co/timm/resnet34.tv_in1k.",
+            ),
+        ),
+    ]
+
+
+def lesson_arguments(call: Call, plots: PlotSource) -> dict[str, Any]:
+    target, group, trial = call.text(TARGET), call.text(GROUP), call.text(p.TRIAL)
+    return {
+        "plots": plots.for_worker(target, group, plots.review_column, plots.trial_column(trial)),
+        "target": target,
+        "group": group,
+        "unreplicated": call.switch(UNREPLICATED),
+        "positive": call.text(POSITIVE),
+        "architecture": call.choice(ARCHITECTURE),
+        "features": call.choice(FEATURES),
+        "margin": call.number(p.MARGIN),
+        "trial": trial,
+        "largest_gap": call.integer(p.LARGEST_GAP),
+        "seed": call.integer(p.SEED),
+        "backbone_folder": call.file(BACKBONE_FOLDER),
+    }

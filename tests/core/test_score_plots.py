@@ -24,8 +24,11 @@ def score(tiny, tiny_models, tmp_path):
     """Scores the tiny trial, after `change` has had its way with each orthomosaic's row of the table."""
 
     def run(change=lambda row: row, architecture="Baseline", plots=None, **options):
-        rows = [change(row) for row in read_flights(tiny.flights) if row.bands == FIVE]
-        write_flights([row for row in rows if row], tmp_path / "flights.csv", tmp_path)
+        rows = read_flights(tiny.flights)
+        dsms = {row.date: row for row in rows if row.bands != FIVE}
+        changed = [(new, dsms[row.date]) for row in rows if row.bands == FIVE and (new := change(row))]
+        rows = [new for new, _ in changed] + [replace(dsm, date=new.date, sown=new.sown) for new, dsm in changed]
+        write_flights(rows, tmp_path / "flights.csv", tmp_path)
         plots = gpd.read_file(tiny.plots) if plots is None else plots
         return score_plots(plots, Imagery(tmp_path / "flights.csv"), tiny_models[architecture], **options).table
 
@@ -59,11 +62,11 @@ def test_the_same_scene_saved_otherwise_gives_the_same_scores(tiny, score, tmp_p
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda row: replace(row, bands=("skip", *FIVE[1:])), "needs blue.*has green, red, red edge and NIR"),
+        (lambda row: replace(row, bands=("skip", *FIVE[1:])), "needs blue.*has green, red, red edge, NIR and DSM"),
         (lambda row: replace(row, scale=(1,)), "another scale.*trained on reflectance"),
         (lambda row: replace(row, scale=(1 / 65535,)), "2 times darker.*another scale"),
         (lambda row: replace(row, scale=(1 / 10000,)), "another scale"),
-        (lambda row: row if row.date.month == 4 else None, "relies on flights within 5 days of .*2026-06-24"),
+        (lambda row: row if row.date.month == 4 else None, "relies on flights within 7 days of .*2026-06-24"),
         (lambda row: replace(row, date=row.date + timedelta(100)), "relies on flights"),
     ],
 )
@@ -86,14 +89,16 @@ def test_coarse_imagery_is_refused(score, tmp_path):
 @pytest.mark.parametrize(
     "later",
     [
-        lambda row: replace(row, date=row.date + timedelta(367), sown=None),
-        lambda row: replace(row, date=row.date + timedelta(400), sown=row.sown + timedelta(398)),
+        lambda row: replace(row, date=row.date + timedelta(365), sown=None),
+        lambda row: replace(row, date=row.date + timedelta(400), sown=row.sown + timedelta(400)),
     ],
     ids=["by day of year", "by days after sowing"],
 )
 def test_another_season_is_matched_with_a_warning(score, later):
     heard = Heard()
-    np.testing.assert_array_equal(score(later, feedback=heard.feedback).score, score().score)
+    other, own = score(later, feedback=heard.feedback).dropna(subset="score"), score().dropna(subset="score")
+    np.testing.assert_array_equal(other.score, own.score)
+    assert (other.score_uncertainty > own.score_uncertainty).all() and other.flag.str.contains("not the training").all()
     assert "not the flights that the model was validated on" in heard.text("warning")
 
 
@@ -103,7 +108,7 @@ def test_a_flight_that_matters_little_may_be_missing(score, tiny_models):
     without, complete = score(lambda row: None if row.date == least else row, "TriNet"), score(architecture="TriNet")
     assert without.flag.str.contains(f"imagery missing for {least}").all()
     assert without.score.corr(complete.score) > 0.9
-    assert (without.score_hi - without.score_lo).max() > (complete.score_hi - complete.score_lo).max()
+    assert without.score_uncertainty.mean() > complete.score_uncertainty.mean()
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
@@ -113,7 +118,7 @@ def test_plots_that_cannot_be_scored_get_no_number(tiny, score, architecture):
     plots.loc[1, "geometry"] = plots.translate(500, 0)[1]
     plots.loc[2, "geometry"] = plots.translate(0.8, -2.6).scale(0.5, 0.5)[2]  # on the bare headland
     table = score(architecture=architecture, plots=plots, name="rust")
-    assert table.columns.tolist() == ["rust", "rust_lo", "rust_hi", "flag"]
+    assert table.columns.tolist() == ["rust", "rust_lo", "rust_hi", "rust_uncertainty", "flag"]
     assert table.rust.isna().tolist() == [True, True, True, False]
     for flag, reason in zip(
         table.flag, ("no outline", "too little imagery", "too unlike the training plots"), strict=False

@@ -9,8 +9,8 @@ from plotscore.core.errors import PlotScoreError
 from plotscore.core.imagery.source import Imagery
 from plotscore.core.jobs.score_plots import score_plots
 from plotscore.core.jobs.train_model import train_model
+from plotscore.core.models.architectures.ridge import fit_ridge
 from plotscore.core.models.card import read_card
-from plotscore.core.models.ridge import fit_ridge
 from plotscore.core.models.validation import field_blocks, held_out_folds, number_groups
 from support import Heard, rasters
 
@@ -38,7 +38,9 @@ def test_the_reported_accuracy_is_that_of_the_held_out_scores(small, train, tmp_
     assert (table.source[scored] == "held-out").all() and (table.source[~scored] == "predicted").all()
     assert result.r2 == pytest.approx(r2_score(plots.rust[scored], table.score[scored])) and result.r2 > 0.6
     validation = read_card(train.model).validation
-    assert validation.accuracy.rank_correlation == pytest.approx(spearmanr(plots.rust[scored], table.score[scored])[0])
+    assert validation.model.accuracy.rank_correlation == pytest.approx(
+        spearmanr(plots.rust[scored], table.score[scored])[0]
+    )
     assert (validation.plots, validation.groups) == (scored.sum(), plots.genotype[scored].nunique())
     assert 0.88 < plots.rust[scored].between(table.score_lo[scored], table.score_hi[scored]).mean() < 0.96
     assert (tmp_path / "report.html").read_text().count("<circle") == scored.sum()
@@ -60,7 +62,7 @@ def test_shuffled_labels_give_an_r2_near_zero(small, train, architecture):
     plots = gpd.read_file(small.plots)
     shuffled = plots.assign(rust=np.random.default_rng(0).permutation(plots.rust))
     assert -0.15 < train(small, shuffled, architecture).r2 < 0.05
-    assert read_card(train.model).verdict.startswith("Not usable")
+    assert read_card(train.model).validation.model.verdict.startswith("Not usable")
 
 
 def test_the_same_seed_gives_the_same_file(tiny, tiny_models, train):
@@ -142,8 +144,8 @@ def test_ridge_agrees_with_scikit_learn():
     features = random.normal(size=(60, 90))
     features -= features.mean(axis=0)
     target = features[:, :9].sum(axis=1) + random.normal(size=60)
-    coefficients, penalty = fit_ridge(features, target, np.arange(60) // 2)
-    np.testing.assert_allclose(coefficients, Ridge(penalty).fit(features, target).coef_, atol=1e-6)
+    fit = fit_ridge(features, target, np.arange(60) // 2)
+    np.testing.assert_allclose(fit.coefficients, Ridge(fit.penalties[0]).fit(features, target).coef_, atol=1e-6)
 
 
 def test_groups_ignore_case_and_spacing_and_stay_whole():

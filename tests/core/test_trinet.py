@@ -9,9 +9,9 @@ from torch.nn import functional
 
 from plotscore.core.errors import PlotScoreError
 from plotscore.core.feedback import LOG
-from plotscore.core.models import backbone
-from plotscore.core.models.trinet import Regressor, Settings
-from plotscore.core.models.trinet_regressor_training import train_regressor
+from plotscore.core.models.architectures import backbone
+from plotscore.core.models.architectures.trinet import Regressor, Settings
+from plotscore.core.models.architectures.trinet_regressor_training import train_regressor
 
 
 def test_the_backbone_is_resnet_34s_stem_and_first_stage(tmp_path):
@@ -53,7 +53,7 @@ def test_the_regressor_finds_the_flight_with_the_signal_and_tuning_learns_a_curv
     errors = []
     for steps in (1, 600):
         torch.manual_seed(0)
-        regressor = Regressor(4, Settings())
+        regressor = Regressor(4, 64, Settings())
         train_regressor(regressor, features[:400], target[:400], np.arange(400), steps, LOG)
         errors.append(np.mean((regressor(torch.tensor(features[400:])).detach().numpy() - target[400:]) ** 2))
     assert regressor.time().argmax() == 2

@@ -40,7 +40,7 @@ def test_from_a_weights_file_to_coloured_plots(dock, files, plots):
     assert next(ticks) > 20, "QGIS was frozen"
 
     scores = column(layer, "score")
-    assert layer.name() == "rust scores" and dock.scoring.model.card.highest == 9
+    assert layer.name() == "rust scores" and dock.scoring.model.card.trait.highest == 9
     expected = [GREY if score is None else VIRIDIS[int(score + 0.5) - 1] for score in scores]
     assert fills(layer) == expected and len(set(expected)) >= 4
     assert [seen if wanted != GREY else GREY for seen, wanted in zip(colours_on_screen(layer), expected)] == expected

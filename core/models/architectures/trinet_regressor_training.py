@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..feedback import Feedback
-from .ridge import fit_ridge
+from ...feedback import Feedback
+from .relevance import fit_relevance
 from .trinet import HIDDEN, LSTM_LAYERS, MEMORY, SELECTED, Regressor
 
 # As published.
@@ -26,26 +26,32 @@ _FLIGHT_DROPOUT = 0.05
 _MOST_NOISE = 6.0
 _CARRIED_SIZE = 0.1
 _OPEN_GATE = 4.0
+_CHECKS = 10
 
 
 def train_regressor(
     regressor: Regressor, features: np.ndarray, target: np.ndarray, groups: np.ndarray, steps: int, feedback: Feedback
-) -> None:
-    """`features` (plots, flights, chunks, features) and `target` are standardised."""
+) -> tuple[np.ndarray, list[tuple[int, float, float]]]:
+    """`features` (plots, flights, chunks, features) and `target` are standardised.
+
+    Returns the regression's predictions for the last inner fold, and the losses.
+    """
     inputs, wanted = torch.tensor(features, dtype=torch.float32), torch.tensor(target, dtype=torch.float32)
-    pooled = features.mean(axis=2)
-    coefficients, penalty = fit_ridge(pooled.reshape(len(pooled), -1), target, groups)
-    _start_as_linear(regressor, torch.tensor(coefficients).view(pooled.shape[1:]), inputs)
+    fit = fit_relevance(features.mean(axis=2), target, groups, folds=1)
+    _start_as_linear(regressor, torch.tensor(fit.coefficients, dtype=torch.float32), inputs)
     # Noise of this size on the features is equivalent to the ridge's penalty, so tuning does not undo that.
-    noise = min((penalty / len(target)) ** 0.5, _MOST_NOISE)
+    noise = torch.tensor(np.sqrt(fit.penalties / len(target)).clip(max=_MOST_NOISE), dtype=torch.float32)[:, None]
 
     optimiser = torch.optim.AdamW(regressor.parameters(), _RATE, weight_decay=_WEIGHT_DECAY)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
     regressor.train()
+    errors = []
     for step in range(steps):
         batch, scores = _augmented_batch(inputs, wanted, noise)
+        error = nn.functional.mse_loss(regressor(batch), scores)
+        errors.append(error.item())
         loss = (
-            nn.functional.mse_loss(regressor(batch), scores)
+            error
             + _SELECTOR_L1 * regressor.selector.weight.abs().sum()
             + _TIME_ENTROPY * regressor.time.entropy()
             + _CHUNK_ENTROPY * regressor.chunks.entropy()
@@ -57,9 +63,11 @@ def train_regressor(
         schedule.step()
         feedback.progress((step + 1) / steps)
     regressor.eval()
+    stretches = np.array_split(np.arange(steps), min(steps, _CHECKS))
+    return fit.inner, [(int(some[-1]) + 1, float(np.take(errors, some).mean()), np.nan) for some in stretches]
 
 
-def _augmented_batch(inputs: Tensor, target: Tensor, noise: float) -> tuple[Tensor, Tensor]:
+def _augmented_batch(inputs: Tensor, target: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
     """Random plots, with noise added and the odd flight missing."""
     plots = torch.randint(len(target), (_BATCH,))
     batch = inputs[plots]

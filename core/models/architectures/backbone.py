@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
-from ..errors import PlotScoreError
-from ..feedback import Feedback
+from ...errors import PlotScoreError
+from ...feedback import Feedback
 
 FEATURES = 64
 _REPOSITORY = "timm/resnet34.tv_in1k"

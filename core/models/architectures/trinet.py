@@ -6,14 +6,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from .backbone import FEATURES, Backbone
+from .network import setting
 
 SELECTED = 64
 MEMORY = 32
@@ -21,28 +21,24 @@ LSTM_LAYERS = 3
 HIDDEN = 256
 _DROPOUT = 0.2
 _FARTHEST_PIXEL = 8.0  # standard deviations
-_LARGEST_SETTING = {"heads": 48, "chunks": 16, "zoom": 4, "views": 2, "spectral_steps": 10_000, "tuning_steps": 100_000}
 
 
 @dataclass(frozen=True)
 class Settings:
-    heads: int = 3  # of spectral attention; every three go through the backbone together
-    chunks: int = 1  # along the plot
-    zoom: int = 1  # small plots are enlarged, as the backbone keeps only every fourth pixel
-    views: int = 1  # 2 averages the features of the image and of its half turn
-    spectral_steps: int = 20
-    tuning_steps: int = 200
-
-    @classmethod
-    def of(cls, values: Mapping[str, float]) -> Settings:
-        for name, value in values.items():
-            if value != int(value) or not 1 <= value <= _LARGEST_SETTING.get(name, 0):
-                raise ValueError(f"TriNet cannot have {name} = {value:g}")
-        return cls(**{field.name: int(values[field.name]) for field in fields(cls) if field.name in values})
+    heads: int = setting(3, most=48)  # of spectral attention; every three go through the backbone together
+    chunks: int = setting(1, most=16)  # along the plot
+    zoom: int = setting(1, most=4)  # small plots are enlarged, as the backbone keeps only every fourth pixel
+    views: int = setting(1, most=2)  # 2 averages the features of the image and of its half turn
+    shortcut: int = setting(1, most=1, least=0)  # each channel and its square also pass the backbone by
+    spectral_steps: int = setting(20, most=10_000)
+    tuning_steps: int = setting(200, most=100_000)
 
     @property
-    def features(self) -> int:
-        return FEATURES * math.ceil(self.heads / 3)
+    def groups(self) -> int:
+        return math.ceil(self.heads / 3)
+
+    def features(self, channels: int) -> int:
+        return FEATURES * self.groups + 2 * channels * self.shortcut
 
 
 class Attention(nn.Module):
@@ -74,18 +70,28 @@ class Encoder(nn.Module):
         # Channels that oppose each other average to little, and the backbone expects unit variance.
         self.contrast = nn.BatchNorm2d(settings.heads, affine=False, momentum=None)
         self.backbone = Backbone()
-        self.norm = nn.BatchNorm2d(settings.features, momentum=None)
+        self.norm = nn.BatchNorm2d(FEATURES * settings.groups, momentum=None)
 
-    def forward(self, images: Tensor, flights: Tensor, zoom: int) -> Tensor:
-        """From (images, channels, width, length), and each image's flight, to (images, chunks, features)."""
+    def maps(self, images: Tensor, flights: Tensor, zoom: int) -> Tensor:
+        """From (images, channels, width, length), and each image's flight, to feature maps."""
         standard = ((images - self.centre[flights]) / self.spread[flights]).nan_to_num_(0)
         mixed = self.spectral() @ standard.clamp_(-_FARTHEST_PIXEL, _FARTHEST_PIXEL).flatten(2)
         mixed = self.contrast(mixed.unflatten(2, images.shape[2:]))
         if zoom > 1:
             mixed = functional.interpolate(mixed, scale_factor=zoom, mode="bicubic")
         # An incomplete last group of three is filled up with the first heads.
-        groups = torch.arange(self.settings.features // FEATURES * 3).remainder(self.settings.heads).view(-1, 3)
-        maps = self.norm(torch.cat([self.backbone(mixed[:, group]) for group in groups], dim=1)).relu()
+        groups = torch.arange(self.settings.groups * 3).remainder(self.settings.heads).view(-1, 3)
+        maps: Tensor = self.norm(torch.cat([self.backbone(mixed[:, group]) for group in groups], dim=1))
+        if not self.settings.shortcut:
+            return maps.relu()
+        passing = [
+            functional.adaptive_avg_pool2d(one, (maps.shape[2], maps.shape[3])) for one in (standard, standard.square())
+        ]
+        return torch.cat([maps.relu(), *passing], dim=1)
+
+    def forward(self, images: Tensor, flights: Tensor, zoom: int) -> Tensor:
+        """The mean of each map over each chunk: (images, chunks, features)."""
+        maps = self.maps(images, flights, zoom)
         has_data = functional.interpolate(images[:, :1].isfinite().float(), maps.shape[2:], mode="nearest-exact")
         chunks = [
             (part * weight).sum(dim=(2, 3)) / weight.sum(dim=(2, 3)).clamp(min=1)
@@ -99,12 +105,12 @@ class Encoder(nn.Module):
 class Regressor(nn.Module):
     """Chunk attention, the feature selector, the LSTM, time attention and the head."""
 
-    def __init__(self, flights: int, settings: Settings) -> None:
+    def __init__(self, flights: int, features: int, settings: Settings) -> None:
         super().__init__()
         self.chunks = Attention(settings.chunks)
         # Not in the paper: features arrive standardised flight by flight, and this is that step's learnt gain.
-        self.gain = nn.Parameter(torch.ones(flights, settings.features))
-        self.selector = nn.Linear(settings.features, SELECTED)
+        self.gain = nn.Parameter(torch.ones(flights, features))
+        self.selector = nn.Linear(features, SELECTED)
         self.lstm = nn.LSTM(SELECTED, MEMORY, LSTM_LAYERS, batch_first=True, dropout=_DROPOUT)
         self.time = Attention(flights)
         self.first = nn.Linear(MEMORY, HIDDEN)

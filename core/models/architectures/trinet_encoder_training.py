@@ -10,14 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..feedback import Feedback
-from .predictor import Lesson
-from .standardise import centre_and_spread
+from ...feedback import Feedback
+from ..predictor import Lesson
+from ..standardise import centre_and_spread
 from .trinet import Encoder
 
 _CROP = 64  # pixels a side
 _BATCH = 96  # plots
-_MOST_FLIGHTS = 16  # in one batch, to bound memory
+_MOST_FLIGHTS = 6  # in one batch
 _NORM_BATCH = 32  # plots
 _ATTENTION_RATE = 0.25
 _NORM_RATE = 0.02
@@ -95,7 +95,7 @@ def _fix_channel_scales(encoder: Encoder, lesson: Lesson) -> None:
     centre = centre_and_spread(statistics[..., 0])[0]
     variance = centre_and_spread(statistics[..., 1] ** 2 + (statistics[..., 0] - centre) ** 2)[0]
     encoder.centre.copy_(torch.tensor(centre)[..., None, None])
-    encoder.spread.copy_(torch.tensor(np.sqrt(variance) + 1e-6)[..., None, None])
+    encoder.spread.copy_(torch.tensor(np.where(variance > 0, np.sqrt(variance) + 1e-6, 1e9))[..., None, None])
 
 
 def _standardised(encoded: Tensor, plots: Tensor, flights: Tensor, plot_count: int) -> Tensor:

@@ -1,0 +1,52 @@
+"""Reading plots for a trained model, trial by trial and a batch at a time, so that memory stays bounded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..columns import FLAG, join_flags
+from ..feedback import Feedback
+from ..models.model import Model
+from ..models.season import Season
+from ..plots.outlines import Outline
+from .model_fit import Matching, fit_flights
+from .reader import open_flights
+from .trials import Trial
+from .visiting import check_overlap, reading_order
+
+_BATCH = 256  # plots whose images are in memory at once
+
+
+@dataclass(frozen=True)
+class ScoredBatch:
+    season: Season
+    features: list[np.ndarray]
+    raw: np.ndarray
+    table: pd.DataFrame  # from `Model.score_table`, indexed by position in the layer
+    matching: Matching
+
+
+def scored_batches(
+    model: Model, trials: Sequence[Trial], outlines: Sequence[Outline], largest_gap: int, feedback: Feedback
+) -> Iterator[ScoredBatch]:
+    work = []
+    for trial, step in zip(trials, feedback.part(0, 0.1).parts(len(trials)), strict=True):
+        plots = [outlines[position] for position in trial.positions]
+        matching = fit_flights(model, open_flights(trial.imagery, step.part(0, 0.3)), largest_gap, step.part(0.3, 1))
+        check_overlap(matching.flights, plots, feedback)
+        order = trial.positions[list(dict.fromkeys([*reading_order(matching.flights[0], plots), *range(len(plots))]))]
+        work += [(matching, order[start : start + _BATCH]) for start in range(0, len(order), _BATCH)]
+    for (matching, positions), step in zip(work, feedback.part(0.1, 1).parts(len(work)), strict=True):
+        read = matching.read([outlines[position] for position in positions], model.card.inputs, step.part(0, 0.4))
+        features = model.ensemble.features(read.season, step.part(0.4, 1))
+        raw = model.ensemble.predict(features)
+        table = with_flags(model.score_table(raw, read.season, shift=matching.shift), read.flags)
+        yield ScoredBatch(read.season, features, raw, table.set_axis(positions), matching)
+
+
+def with_flags(table: pd.DataFrame, flags: Sequence[str | None]) -> pd.DataFrame:
+    return table.assign(**{FLAG: [join_flags(*both) for both in zip(flags, table[FLAG].fillna(""), strict=True)]})

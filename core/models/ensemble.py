@@ -1,0 +1,54 @@
+"""A model's members, and their weighted sum."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..feedback import Feedback
+from .card import Member
+from .predictor import Predictor
+from .season import Season
+
+
+@dataclass(frozen=True)
+class Part:
+    architecture: str
+    weight: float
+    flights: Sequence[float]  # as in `Member`
+    predictor: Predictor
+
+    @property
+    def member(self) -> Member:
+        return Member(self.architecture, self.weight, self.predictor.store()[1], list(map(float, self.flights)))
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    parts: Sequence[Part]
+
+    def features(self, season: Season, feedback: Feedback) -> list[np.ndarray]:
+        steps = zip(self.parts, feedback.parts(len(self.parts)), strict=True)
+        return [part.predictor.features(season.at(part.flights), step) for part, step in steps]
+
+    def predict(self, features: Sequence[np.ndarray]) -> np.ndarray:
+        parts = zip(self.parts, features, strict=True)
+        return np.asarray(np.sum([part.weight * part.predictor.predict(own) for part, own in parts], axis=0))
+
+    def without_flight(self, features: Sequence[np.ndarray], flight: int) -> list[np.ndarray]:
+        hidden = [own.copy() for own in features]
+        for part, own in zip(self.parts, hidden, strict=True):
+            own[:, np.abs(np.array(part.flights) - flight) < 1] = np.nan
+        return hidden
+
+    def evidence(self, season: Season, position: int, features: Sequence[np.ndarray]) -> np.ndarray | None:
+        """How far each pixel of a plot's image pulls its score up or down, by the networks among the members."""
+        size, maps = season.images[position].shape[:1:-1], []
+        for part, own in zip(self.parts, features, strict=True):
+            coarse = part.predictor.evidence(season.at(part.flights), position, own[position])
+            if coarse is not None:
+                maps.append(part.weight * cv2.resize(coarse - coarse.mean(), size, interpolation=cv2.INTER_LINEAR))
+        return np.sum(maps, axis=0) if maps else None
