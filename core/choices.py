@@ -11,6 +11,8 @@ DEFAULT_IMAGE_FORMAT = "GeoTIFF"
 
 FIRST_CORNERS = ("Where the outline starts", "North-west", "North-east", "South-east", "South-west")
 
+DEFAULT_LODGED_FROM = 10.0  # per cent of a plot's crop
+
 DEMO_SIZES = ("tiny", "small", "medium", "paper")
 DEFAULT_DEMO_SIZE = "small"
 

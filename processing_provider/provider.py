@@ -7,10 +7,12 @@ from qgis.PyQt.QtGui import QIcon
 from .algorithm import ICON
 from .algorithms.align_flights import AlignFlights
 from .algorithms.align_plots import AlignPlots
+from .algorithms.canopy_height import CanopyHeight
 from .algorithms.catalog_flights import CatalogFlights
 from .algorithms.check_plots import CheckPlots
 from .algorithms.create_grid import CreateGrid
 from .algorithms.demo_trial import DemoTrial
+from .algorithms.detect_lodging import DetectLodging
 from .algorithms.detect_plots import DetectPlots
 from .algorithms.extract_plots import ExtractPlots
 from .algorithms.index_raster import IndexRaster
@@ -33,6 +35,8 @@ ALGORITHMS = (
     ReviewPictures,
     PlotIndices,
     IndexRaster,
+    CanopyHeight,
+    DetectLodging,
     ExtractPlots,
     TrainModel,
     ScorePlots,

@@ -14,6 +14,7 @@ from qgis.core import (
     QgsFeatureRequest,
     QgsFillSymbol,
     QgsMultiBandColorRenderer,
+    QgsPalettedRasterRenderer,
     QgsPalLayerSettings,
     QgsRasterLayer,
     QgsRasterShader,
@@ -147,6 +148,19 @@ def colour_raster(layer: QgsRasterLayer, band: int, lowest: float, highest: floa
     renderer.setClassificationMin(lowest)
     renderer.setClassificationMax(highest)
     layer.setRenderer(renderer)
+    layer.triggerRepaint()
+
+
+def colour_lodging(layer: QgsRasterLayer) -> None:
+    """For a raster of severity. Standing crop is left clear, so that the orthomosaic shows through."""
+    looks = {
+        "standing": "#00ffffff",
+        "leaning up to 30°": "#fed976",
+        "leaning 30° to 60°": "#fd8d3c",
+        "flat: over 60°": "#bd0026",
+    }
+    classes = [QgsPalettedRasterRenderer.Class(value, QColor(looks[name]), name) for value, name in enumerate(looks)]
+    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
     layer.triggerRepaint()
 
 

@@ -1,42 +1,22 @@
-"""A flight's DSM or DTM in metres, and coarse maps of it that are small enough to hold."""
+"""A flight's DSM or DTM in metres."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
 
-import cv2
 import numpy as np
 import rasterio
 from pyproj import CRS
-from rasterio.transform import Affine
 
+from .coarse import CoarseMap, coarsen
 from .grid import Grid
-from .ground_level import block_means
 from .raster import Raster
 from .reader import Flight
-from .warping import warp
 
+COARSE_DSM = 0.25  # metres a pixel, from which the tops of plots are rounded off
 _CELL = 0.15  # metres
 _MOST_CELLS = 2_000_000
-_TILE = 1024  # pixels
 _FOOT = 0.3048
-
-
-@dataclass(frozen=True)
-class CoarseMap:
-    grid: Grid
-    values: np.ndarray
-
-    def on(self, grid: Grid) -> np.ndarray:
-        """The values on another grid, interpolated, and NaN more than a cell beyond this one."""
-        corners = self.grid.to_pixels(grid.corners, grid.crs) + 2
-        return np.asarray(warp(self._bordered[None], corners, grid.width, grid.height, cv2.INTER_LINEAR)[0])
-
-    @cached_property
-    def _bordered(self) -> np.ndarray:
-        return np.pad(np.pad(self.values.astype(np.float32), 1, mode="edge"), 1, constant_values=np.nan)
 
 
 class Elevation:
@@ -52,18 +32,10 @@ class Elevation:
         return self.flight.read(grid, [self.band])[self.band] * np.float32(self._unit)
 
     def coarse(self) -> CoarseMap:
-        fine = self.grid
-        step = max(round(_CELL / fine.pixel_metres), math.ceil(math.sqrt(fine.width * fine.height / _MOST_CELLS)))
-        grid = Grid(fine.crs, fine.transform * Affine.scale(step), -(-fine.width // step), -(-fine.height // step))
-        values = np.empty(grid.shape, np.float32)
-        side = max(1, _TILE // step)
         try:
-            for col, row, width, height in grid.tiles(side, side):
-                pixels = self.read(fine.window(col * step, row * step, width * step, height * step))
-                values[row : row + height, col : col + width] = block_means(pixels, step)
+            return coarsen(self.grid, lambda grid: self.read(grid)[None], _CELL, _MOST_CELLS)[0]
         finally:
             self.flight.close()
-        return CoarseMap(grid, values)
 
 
 def _unit(raster: Raster, band: str) -> tuple[float, bool]:

@@ -69,7 +69,7 @@ def fill_raster(
     parallel_map(write, grid.tiles(_TILES_A_PIECE * _TILE, _TILE), feedback)
 
 
-def add_overviews(dataset: DatasetWriter) -> None:
+def add_overviews(dataset: DatasetWriter, resampling: Resampling = Resampling.average) -> None:
     levels = [2**power for power in range(1, 20) if power == 1 or max(dataset.shape) / 2**power >= _TILE / 2]
     with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS", ZLEVEL_OVERVIEW=1):
-        dataset.build_overviews(levels, Resampling.average)
+        dataset.build_overviews(levels, resampling)
