@@ -22,6 +22,7 @@ _PIT = 0.15  # points further below the surface are ditches, puddles or blunders
 _ROUGHNESS = 0.05  # soil rises this far above its lowest points
 
 _MOST_KNOTS = 900
+_NEIGHBOURS = np.array([(1, 1, 1), (1, 0, 1), (1, 1, 1)], np.uint8)
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ def find_ground(elevation: np.ndarray, cell: float) -> GroundLevel:
     trend = spline.fit(means, _closeness(means - spline.on_blocks(trend), 1.0), _TREND_BENDS_OVER)
     # With the slope taken out, the lowest point of a block is not merely its downhill corner.
     relief = padded - spline.on_cells(trend)
+    relief[relief < cv2.erode(np.nan_to_num(relief, nan=-1e6), _NEIGHBOURS) - _PIT] = np.nan
     lows = np.fmin.reduce(_blocks(relief, step), axis=(1, 3)).astype(float)
 
     floor = _without_peaks(lows, round(_WIDEST_CROP / (step * cell)))
@@ -53,11 +55,13 @@ def find_ground(elevation: np.ndarray, cell: float) -> GroundLevel:
         floor = spline.on_blocks(envelope)
 
     # Lowest points are low partly by chance, so the level itself comes from all the soil round them.
-    above = relief - spline.on_cells(envelope)
-    is_bare = (above < _ROUGHNESS) & (above > -_PIT)
-    soil = block_means(np.where(is_bare, above, np.nan), step)
-    weight = np.sqrt(_blocks(is_bare, step).mean(axis=(1, 3)))
-    surface = spline.on_cells(trend + envelope + spline.fit(soil, weight, 2 * _GROUND_BENDS_OVER))
+    for _ in range(2):
+        above = relief - spline.on_cells(envelope)
+        is_bare = (above < _ROUGHNESS) & (above > -2 * _ROUGHNESS)
+        soil = block_means(np.where(is_bare, above, np.nan), step)
+        weight = np.sqrt(_blocks(is_bare, step).mean(axis=(1, 3)))
+        envelope = envelope + spline.fit(soil, weight, 2 * _GROUND_BENDS_OVER)
+    surface = spline.on_cells(trend + envelope)
     near = (padded - surface)[np.abs(above) < 2 * _ROUGHNESS]
     inside = np.s_[: elevation.shape[0], : elevation.shape[1]]
     error = float(np.sqrt(np.mean(near**2))) if near.size else math.nan
@@ -125,4 +129,7 @@ def _without_peaks(lows: np.ndarray, width: int) -> np.ndarray:
     """`lows` with everything narrower than `width` blocks levelled, and then narrow pits filled."""
     nearest = ndimage.distance_transform_edt(np.isnan(lows), return_distances=False, return_indices=True)
     filled = lows[tuple(nearest)]
-    return np.asarray(ndimage.median_filter(ndimage.grey_opening(filled, max(width, 1) | 1), 5))
+    size = max(width, 1) | 1
+    # An opening, but from a low percentile, or one blunder would sink everything round it.
+    opened = ndimage.maximum_filter(ndimage.percentile_filter(filled, 4, size), size)
+    return np.asarray(ndimage.median_filter(np.minimum(opened, filled), 5))

@@ -25,7 +25,7 @@ _LEAST_CROP = 0.1  # of the plot
 _NOTABLE = 0.1  # of the plot's crop
 _FAST_GROWTH = 1.3
 # With one flight, as shares of the plot's own standing height, and of the field's.
-_DOWN_BELOW, _SOIL_BELOW, _SHORTEST_LINE = 0.75, 0.12, 0.55
+_DOWN_BELOW, _SOIL_BELOW, _LEVEL_WITHIN, _SHORTEST_LINE = 0.75, 0.12, 0.12, 0.55
 _SIDE_WIDTH = 0.25  # metres over which a DSM slopes down round a plot
 
 
@@ -87,9 +87,14 @@ class FromOneFlight:
         if top < max(SHORTEST_CROP, _SHORTEST_LINE * self._usual):
             return Reading(flag="either very short or wholly down, which one flight cannot tell")
         standing = float(np.median(height[height > 0.85 * top]))
-        is_low = self._highest_near[cells.window] < _DOWN_BELOW * standing
-        is_low &= self._lowest_near[cells.window] > _SOIL_BELOW * standing
-        down = cv2.dilate((is_low & cells.inside).view(np.uint8), self._side).view(bool) & cells.inside
+        highest, lowest = self._highest_near[cells.window], self._lowest_near[cells.window]
+        is_low = (highest < _DOWN_BELOW * standing) & (lowest > _SOIL_BELOW * standing)
+        is_low &= highest - lowest < _LEVEL_WITHIN * standing
+        is_low &= cv2.erode(cells.inside.astype(np.uint8), self._side, borderValue=0).view(bool)
+        down = cv2.dilate(is_low.view(np.uint8), self._side, iterations=2).view(bool) & (
+            height > _SOIL_BELOW * standing
+        )
+        down &= height < _DOWN_BELOW * standing
         is_crop = down | (height > _DOWN_BELOW * standing)
         severity = np.where(is_crop, down * severity_of(height / standing), np.nan)
         self.severity[cells.window][is_crop] = severity[is_crop]
