@@ -20,7 +20,7 @@ from .statistics import vegetation_rule
 
 # Lengths are in metres.
 SHORTEST_CROP = 0.2  # anything lower cannot be seen to fall
-_CELL, _MOST_CELLS = 0.1, 4_000_000
+_CELL, _MOST_CELLS = 0.1, 3_000_000
 _SMOOTHING = 0.2
 _NEIGHBOURHOOD = 5.0  # over which light and growth are taken to be even
 _LARGEST_SHIFT = 0.5

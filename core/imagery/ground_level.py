@@ -16,8 +16,8 @@ _WIDEST_CROP = 30.0  # anything narrower that stands up, be it plot, tree or she
 _KNOT_SPACING = 4.0
 _GROUND_BENDS_OVER = 2.5
 _TREND_BENDS_OVER = 20.0
-# How far above the surface a low point still counts, as the surface settles on to the alleys.
-_TOLERANCES = (0.3, 0.3, 0.3, 0.2, 0.12, 0.08, 0.05, 0.04, 0.03, 0.03)
+# How far above the surface a low point still counts, pass by pass. A crop's edge is a larger step than this.
+_TOLERANCES = (*[0.08] * 12, 0.05, 0.03)
 _PIT = 0.15  # points further below the surface are ditches, puddles or blunders
 _ROUGHNESS = 0.05  # soil rises this far above its lowest points
 
@@ -49,10 +49,11 @@ def find_ground(elevation: np.ndarray, cell: float) -> GroundLevel:
     lows = np.fmin.reduce(_blocks(relief, step), axis=(1, 3)).astype(float)
 
     floor = _without_peaks(lows, round(_WIDEST_CROP / (step * cell)))
+    envelope = spline.fit(lows, _closeness(lows - floor, _TOLERANCES[0]), _GROUND_BENDS_OVER)
     for tolerance in _TOLERANCES:
-        above = lows - floor
-        envelope = spline.fit(lows, _closeness(above, np.where(above > 0, tolerance, _PIT)), _GROUND_BENDS_OVER)
-        floor = spline.on_blocks(envelope)
+        # Fitting only what is left lets the surface climb rolling ground, a little at a time.
+        above = lows - spline.on_blocks(envelope)
+        envelope += spline.fit(above, _closeness(above, np.where(above > 0, tolerance, _PIT)), _GROUND_BENDS_OVER)
 
     # Lowest points are low partly by chance, so the level itself comes from all the soil round them.
     for _ in range(2):
@@ -122,7 +123,7 @@ def _blocks(values: np.ndarray, step: int) -> np.ndarray:
 
 
 def _closeness(distance: np.ndarray, tolerance: float | np.ndarray) -> np.ndarray:
-    return np.asarray(1 / (1 + (distance / tolerance) ** 4))
+    return np.asarray(1 / (1 + (distance / tolerance) ** 8))
 
 
 def _without_peaks(lows: np.ndarray, width: int) -> np.ndarray:

@@ -49,6 +49,16 @@ def test_what_is_neither_crop_nor_soil_leaves_the_ground_alone(where, metres):
     assert np.abs(error[20:220, 20:180]).max() < 0.04
 
 
+@pytest.mark.parametrize(
+    ("hills", "height", "length"), [(0.4, 0.8, 5), (0, 0.25, 9.3)], ids=["rolling field", "long, low plots"]
+)
+def test_the_ground_follows_the_alleys_and_not_the_crop(hills, height, length):
+    south, east = np.indices((300, 300)) * 0.2
+    ground = hills * np.sin(east / 7) * np.cos(south / 8)
+    surface = (ground + height * (south % (length + 1) < length)).astype("float32")
+    assert np.percentile(np.abs(find_ground(surface, 0.2).surface - ground)[30:-30], 95) < 0.05
+
+
 @pytest.mark.parametrize("source", ["the alleys", "the bare soil", "the DTM", "ground.tif"])
 def test_every_source_of_ground_gives_the_true_heights_despite_offset_and_tilt(tmp_path, source):
     files, ground, heard = [dsm(tmp_path, 20, crop(), offset=-2.1, tilt=0.01)], None, Heard()
