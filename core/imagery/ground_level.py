@@ -16,12 +16,13 @@ _WIDEST_CROP = 30.0  # anything narrower that stands up, be it plot, tree or she
 _KNOT_SPACING = 4.0
 _GROUND_BENDS_OVER = 2.5
 _TREND_BENDS_OVER = 20.0
-# How far above the surface a low point still counts, as the surface settles on to the alleys.
-_TOLERANCES = (0.3, 0.3, 0.3, 0.2, 0.12, 0.08, 0.05, 0.04, 0.03, 0.03)
+# How far above the surface a low point still counts, pass by pass. A crop's edge is a larger step than this.
+_TOLERANCES = (*[0.08] * 12, 0.05, 0.03)
 _PIT = 0.15  # points further below the surface are ditches, puddles or blunders
 _ROUGHNESS = 0.05  # soil rises this far above its lowest points
 
 _MOST_KNOTS = 900
+_NEIGHBOURS = np.array([(1, 1, 1), (1, 0, 1), (1, 1, 1)], np.uint8)
 
 
 @dataclass(frozen=True)
@@ -44,20 +45,24 @@ def find_ground(elevation: np.ndarray, cell: float) -> GroundLevel:
     trend = spline.fit(means, _closeness(means - spline.on_blocks(trend), 1.0), _TREND_BENDS_OVER)
     # With the slope taken out, the lowest point of a block is not merely its downhill corner.
     relief = padded - spline.on_cells(trend)
+    relief[relief < cv2.erode(np.nan_to_num(relief, nan=-1e6), _NEIGHBOURS) - _PIT] = np.nan
     lows = np.fmin.reduce(_blocks(relief, step), axis=(1, 3)).astype(float)
 
     floor = _without_peaks(lows, round(_WIDEST_CROP / (step * cell)))
+    envelope = spline.fit(lows, _closeness(lows - floor, _TOLERANCES[0]), _GROUND_BENDS_OVER)
     for tolerance in _TOLERANCES:
-        above = lows - floor
-        envelope = spline.fit(lows, _closeness(above, np.where(above > 0, tolerance, _PIT)), _GROUND_BENDS_OVER)
-        floor = spline.on_blocks(envelope)
+        # Fitting only what is left lets the surface climb rolling ground, a little at a time.
+        above = lows - spline.on_blocks(envelope)
+        envelope += spline.fit(above, _closeness(above, np.where(above > 0, tolerance, _PIT)), _GROUND_BENDS_OVER)
 
     # Lowest points are low partly by chance, so the level itself comes from all the soil round them.
-    above = relief - spline.on_cells(envelope)
-    is_bare = (above < _ROUGHNESS) & (above > -_PIT)
-    soil = block_means(np.where(is_bare, above, np.nan), step)
-    weight = np.sqrt(_blocks(is_bare, step).mean(axis=(1, 3)))
-    surface = spline.on_cells(trend + envelope + spline.fit(soil, weight, 2 * _GROUND_BENDS_OVER))
+    for _ in range(2):
+        above = relief - spline.on_cells(envelope)
+        is_bare = (above < _ROUGHNESS) & (above > -2 * _ROUGHNESS)
+        soil = block_means(np.where(is_bare, above, np.nan), step)
+        weight = np.sqrt(_blocks(is_bare, step).mean(axis=(1, 3)))
+        envelope = envelope + spline.fit(soil, weight, 2 * _GROUND_BENDS_OVER)
+    surface = spline.on_cells(trend + envelope)
     near = (padded - surface)[np.abs(above) < 2 * _ROUGHNESS]
     inside = np.s_[: elevation.shape[0], : elevation.shape[1]]
     error = float(np.sqrt(np.mean(near**2))) if near.size else math.nan
@@ -118,11 +123,14 @@ def _blocks(values: np.ndarray, step: int) -> np.ndarray:
 
 
 def _closeness(distance: np.ndarray, tolerance: float | np.ndarray) -> np.ndarray:
-    return np.asarray(1 / (1 + (distance / tolerance) ** 4))
+    return np.asarray(1 / (1 + (distance / tolerance) ** 8))
 
 
 def _without_peaks(lows: np.ndarray, width: int) -> np.ndarray:
     """`lows` with everything narrower than `width` blocks levelled, and then narrow pits filled."""
     nearest = ndimage.distance_transform_edt(np.isnan(lows), return_distances=False, return_indices=True)
     filled = lows[tuple(nearest)]
-    return np.asarray(ndimage.median_filter(ndimage.grey_opening(filled, max(width, 1) | 1), 5))
+    size = max(width, 1) | 1
+    # An opening, but from a low percentile, or one blunder would sink everything round it.
+    opened = ndimage.maximum_filter(ndimage.percentile_filter(filled, 4, size), size)
+    return np.asarray(ndimage.median_filter(np.minimum(opened, filled), 5))

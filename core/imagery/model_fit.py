@@ -16,7 +16,7 @@ from ..models.model import Model
 from ..plots.outlines import Outline
 from .bands import HEIGHT, describe
 from .flight_matching import place_flights, when
-from .height import with_height
+from .height import has_ground, with_height
 from .model_inputs import SeasonRead, read_season
 from .reader import Flight
 
@@ -83,9 +83,9 @@ def fit_flights(model: Model, flights: Sequence[Flight], largest_gap: int, feedb
             f"{listing(map(when, flights))}. Add the missing flights, or train a model on these."
         )
     has_height = present.copy()
-    has_height[present] = [HEIGHT in flight.bands for _, flight in pairs]
+    has_height[present] = [has_ground(flight) for _, flight in pairs]
     if not model.can_score(present, has_height):
-        flat = listing(when(flight) for trained, flight in pairs if trained.has_height and HEIGHT not in flight.bands)
+        flat = listing(when(flight) for trained, flight in pairs if trained.has_height and not has_ground(flight))
         raise PlotScoreError(
             f"The model relies on canopy height, and there is no DSM for {flat}. "
             "Add the DSMs, or train a model without height."

@@ -16,6 +16,7 @@ from ..models.season import Season, model_indices
 from ..plots.frames import plot_frame
 from ..plots.outlines import Outline
 from .bands import HEIGHT, MEASURED, OPTICAL, SURFACES, describe
+from .height import has_ground
 from .reader import Flight
 from .rectify import PlotImage
 from .suitability import check_celsius
@@ -53,7 +54,7 @@ def plan_inputs(
     brightest = float(np.median([max(flight.levels.values(), default=0) for flight in flights]))
     width = np.median([plot_frame(outline).width for outline in outlines if outline.shape])
     return Inputs(
-        bands=[*bands, HEIGHT] if any(HEIGHT in flight.bands for flight in trials[0]) else bands,
+        bands=[*bands, HEIGHT] if any(map(has_ground, trials[0])) else bands,
         indices=model_indices(bands, is_reflectance),
         pixel_metres=float(max(np.median([flight.grid.pixel_metres for flight in flights]), width / _WIDEST_IMAGE)),
         margin=margin,
@@ -63,7 +64,7 @@ def plan_inputs(
 
 
 def training_flight(flight: Flight) -> TrainingFlight:
-    has_height = HEIGHT in flight.bands
+    has_height = has_ground(flight)
     return TrainingFlight(
         flight.date, flight.sown, flight.grid.pixel_metres, flight.is_reflectance, flight.levels, has_height
     )
