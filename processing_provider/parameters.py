@@ -164,8 +164,12 @@ def seasons() -> list[Parameter]:
             column(TRIAL, "Column that names each plot's trial", optional=True),
             "For a flights table that holds several sites or seasons. If empty, the column called trial.",
         ),
-        integer(LARGEST_GAP, "Most days between a flight and the one that it stands for", DEFAULT_LARGEST_GAP),
+        largest_gap(),
     ]
+
+
+def largest_gap() -> Parameter:
+    return integer(LARGEST_GAP, "Most days between a flight and the one that it stands for", DEFAULT_LARGEST_GAP)
 
 
 def seed() -> Parameter:

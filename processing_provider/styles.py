@@ -164,6 +164,11 @@ def colour_lodging(layer: QgsRasterLayer) -> None:
     layer.triggerRepaint()
 
 
+def colour_explanation(layer: QgsRasterLayer, lowest: float, highest: float) -> None:
+    layer.setCustomProperty("plotscore/explanation", "1")
+    colour_raster(layer, 1, lowest, highest)
+
+
 def _default_date(layer: QgsVectorLayer, column: str) -> str | None:
     dates = flight_dates(layer)
     middle_first = dates[len(dates) // 2 :] + dates[: len(dates) // 2][::-1]

@@ -6,7 +6,10 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import rasterio
 import shapely
+from rasterio.features import rasterize
+from rasterio.vrt import WarpedVRT
 
 from plotscore.core.imagery.flights import read_flights, write_flights
 from plotscore.core.imagery.source import Imagery
@@ -66,3 +69,16 @@ def with_faults(plots, scenario, seed=0, share=0.05):
         else:
             spoilt.loc[position, "geometry"] = shapely.affinity.scale(shape, *[1 + sign * random.uniform(0.1, 0.3)] * 2)
     return spoilt, chosen
+
+
+def lodged_and_standing(folder, explanation):
+    """For each partly lodged plot of a simulated trial, a raster's mean over its lodged and over its standing crop."""
+    truth = gpd.read_file(folder / "truth.gpkg")
+    with rasterio.open(explanation) as found, rasterio.open(folder / "true_lean.tif") as true:
+        with WarpedVRT(true, transform=found.transform, width=found.width, height=found.height) as on_same_grid:
+            lean = on_same_grid.read(1)
+        values = found.read(1)
+        plot = rasterize(zip(truth.geometry, truth.index, strict=True), found.shape, fill=-1, transform=found.transform)
+    seen = np.isfinite(values) & (lean < 255) & np.isin(plot, truth.index[truth.lodged_pct.between(20, 80)])
+    means = pd.Series(values[seen]).groupby([plot[seen], lean[seen] < 9]).mean()
+    return means.unstack().dropna().to_numpy()

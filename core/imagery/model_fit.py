@@ -64,8 +64,9 @@ def match_flights(inputs: Inputs, flights: Sequence[Flight], largest_gap: int) -
 
 def check_bands(inputs: Inputs, flight: Flight) -> None:
     if missing := [band for band in inputs.bands if band not in (*flight.bands, HEIGHT)]:
+        own = describe(band for band in flight.bands if band != HEIGHT)
         raise PlotScoreError(
-            f"The model needs {describe(missing)}, and {flight.name} has {describe(band for band in flight.bands if band != HEIGHT)}. "
+            f"The model needs {describe(missing)}, and {flight.name} has {own}. "
             "Use flights from the same kind of camera, or train a model on these."
         )
 

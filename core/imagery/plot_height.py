@@ -11,9 +11,10 @@ import shapely
 
 from ..columns import join_flags
 from ..plots.outlines import Outline, centres_of
+from .bands import HEIGHT
 from .elevation import COARSE_DSM
 from .flight_ground import NO_GROUND, TALLEST_CROP
-from .height import HEIGHT, has_ground, heights_of
+from .height import has_ground, heights_of
 from .reader import Flight
 from .statistics import plot_pixels, summarise, vegetation_rule
 from .visiting import coverage_flag

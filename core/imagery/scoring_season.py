@@ -27,25 +27,31 @@ class ScoredBatch:
     features: list[np.ndarray]
     raw: np.ndarray
     table: pd.DataFrame  # from `Model.score_table`, indexed by position in the layer
-    matching: Matching
 
 
 def scored_batches(
     model: Model, trials: Sequence[Trial], outlines: Sequence[Outline], largest_gap: int, feedback: Feedback
 ) -> Iterator[ScoredBatch]:
-    work = []
-    for trial, step in zip(trials, feedback.part(0, 0.1).parts(len(trials)), strict=True):
-        plots = [outlines[position] for position in trial.positions]
-        matching = fit_flights(model, open_flights(trial.imagery, step.part(0, 0.3)), largest_gap, step.part(0.3, 1))
-        check_overlap(matching.flights, plots, feedback)
-        order = trial.positions[list(dict.fromkeys([*reading_order(matching.flights[0], plots), *range(len(plots))]))]
-        work += [(matching, order[start : start + _BATCH]) for start in range(0, len(order), _BATCH)]
-    for (matching, positions), step in zip(work, feedback.part(0.1, 1).parts(len(work)), strict=True):
-        read = matching.read([outlines[position] for position in positions], model.card.inputs, step.part(0, 0.4))
+    for trial, step in zip(trials, feedback.parts(len(trials)), strict=True):
+        matching = fit_flights(
+            model, open_flights(trial.imagery, step.part(0, 0.03)), largest_gap, step.part(0.03, 0.1)
+        )
+        check_overlap(matching.flights, [outlines[position] for position in trial.positions], feedback)
+        yield from batches_of(model, matching, outlines, trial.positions.tolist(), step.part(0.1, 1))
+
+
+def batches_of(
+    model: Model, matching: Matching, outlines: Sequence[Outline], positions: Sequence[int], feedback: Feedback
+) -> Iterator[ScoredBatch]:
+    on_imagery = reading_order(matching.flights[0], [outlines[position] for position in positions])
+    order = [positions[number] for number in dict.fromkeys([*on_imagery, *range(len(positions))])]
+    batches = [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)]
+    for batch, step in zip(batches, feedback.parts(len(batches)), strict=True):
+        read = matching.read([outlines[position] for position in batch], model.card.inputs, step.part(0, 0.4))
         features = model.ensemble.features(read.season, step.part(0.4, 1))
         raw = model.ensemble.predict(features)
         table = with_flags(model.score_table(raw, read.season, shift=matching.shift), read.flags)
-        yield ScoredBatch(read.season, features, raw, table.set_axis(positions), matching)
+        yield ScoredBatch(read.season, features, raw, table.set_axis(batch))
 
 
 def with_flags(table: pd.DataFrame, flags: Sequence[str | None]) -> pd.DataFrame:

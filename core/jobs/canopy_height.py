@@ -10,7 +10,8 @@ from geopandas import GeoDataFrame
 
 from ..columns import DATE, FLAG, join_flags
 from ..feedback import LOG, Feedback
-from ..imagery.height import HEIGHT, GroundChoice, require_height
+from ..imagery.bands import HEIGHT
+from ..imagery.height import GroundChoice, require_height
 from ..imagery.plot_height import NUMBERS, HeightMeter
 from ..imagery.reader import Flight, open_flights
 from ..imagery.result_raster import check_destination

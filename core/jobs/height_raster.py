@@ -10,8 +10,9 @@ from rasterio.io import DatasetWriter
 
 from .. import limits
 from ..feedback import LOG, Feedback
+from ..imagery.bands import HEIGHT
 from ..imagery.grid import Grid
-from ..imagery.height import HEIGHT, GroundChoice, heights_of, require_height
+from ..imagery.height import GroundChoice, heights_of, require_height
 from ..imagery.reader import Flight, open_flights
 from ..imagery.result_raster import check_destination, result_raster
 from ..imagery.source import Imagery

@@ -9,17 +9,15 @@ import numpy as np
 from rasterio.io import DatasetWriter
 
 from .. import limits
-from ..errors import PlotScoreError
 from ..feedback import LOG, Feedback
-from ..files import refuse_overwriting, staged_file
 from ..imagery.bands import measured
 from ..imagery.grid import Grid
 from ..imagery.indices import Index
 from ..imagery.reader import Flight, flight_on, open_flights
-from ..imagery.recognise import RESULT_TAG
+from ..imagery.result_raster import check_destination, result_raster
 from ..imagery.source import Imagery
 from ..imagery.suitability import indices_for
-from ..imagery.writing import add_overviews, create_raster, fill_raster
+from ..imagery.writing import fill_raster
 
 _SAMPLE_STEP = 16
 
@@ -39,10 +37,8 @@ def index_raster(
     feedback: Feedback = LOG,
 ) -> IndexRaster:
     """Write a GeoTIFF with a band for each index on each flight, or on the flight of `date` alone."""
-    if output.suffix.lower() not in (".tif", ".tiff"):
-        raise PlotScoreError(f"The index raster is a GeoTIFF, so its name must end in .tif, unlike {output.name}.")
     flights = open_flights(imagery, feedback.part(0, 0.05))
-    refuse_overwriting(output, (raster.file.path for flight in flights for raster in flight.rasters))
+    check_destination(output, flights)
     flights = [flight_on(date, flights)] if date else flights
     chosen = indices_for(flights, indices, formulas, feedback)
     work = [(flight, fit) for flight in flights if (fit := [index for index in chosen if index.fits(flight.bands)])]
@@ -52,14 +48,9 @@ def index_raster(
     limits.refuse_beyond(grid.width * grid.height * len(names), limits.INDEX_RASTER_PIXELS, "pixels", "Choose a DATE.")
 
     ranges: list[list[float]] = []
-    with staged_file(output, feedback) as path, create_raster(path, grid, names) as dataset:
-        dataset.update_tags(**{RESULT_TAG: "indices"})
+    with result_raster(output, "indices", grid, names, feedback) as dataset:
         for (flight, fit), step in zip(work, feedback.part(0.05, 0.85).parts(len(work)), strict=True):
             ranges += _write_flight(dataset, len(ranges) + 1, flight, fit, step)
-        add_overviews(dataset)
-    # Statistics and overviews that QGIS kept beside an earlier file of this name would be shown for the new one.
-    for sidecar in (".aux.xml", ".ovr"):
-        output.with_name(output.name + sidecar).unlink(missing_ok=True)
     return IndexRaster(names, ranges)
 
 

@@ -45,8 +45,12 @@ def calibrated(
     low, high = (score - half).clip(trait.lowest), (score + half).clip(max=trait.highest)
     table = pd.DataFrame({"score": score, "lo": low, "hi": high, "uncertainty": half})
     if calibration.odds:
-        table["chance"] = _probabilities(calibration.odds, _evidence(trait, raw), 0.0)["score"]
+        table["chance"] = chance_of(calibration.odds, _evidence(trait, raw))
     return table
+
+
+def chance_of(odds: list[float], evidence: np.ndarray) -> np.ndarray:
+    return _sigmoid(odds[0] + odds[1] * evidence)
 
 
 def _probabilities(odds: list[float], evidence: np.ndarray, shift: np.ndarray | float) -> pd.DataFrame:

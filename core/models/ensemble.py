@@ -44,11 +44,15 @@ class Ensemble:
             own[:, np.abs(np.array(part.flights) - flight) < 1] = np.nan
         return hidden
 
-    def evidence(self, season: Season, position: int, features: Sequence[np.ndarray]) -> np.ndarray | None:
-        """How far each pixel of a plot's image pulls its score up or down, by the networks among the members."""
-        size, maps = season.images[position].shape[:1:-1], []
+    @property
+    def networks(self) -> list[Part]:
+        return [part for part in self.parts if type(part.predictor).evidence is not Predictor.evidence]
+
+    def evidence(self, season: Season, position: int, features: Sequence[np.ndarray]) -> np.ndarray:
+        """How far each pixel of a plot's image pulls its score up or down, as the networks among the members see it."""
+        total = np.zeros(season.images[position].shape[2:], np.float32)
         for part, own in zip(self.parts, features, strict=True):
             coarse = part.predictor.evidence(season.at(part.flights), position, own[position])
             if coarse is not None:
-                maps.append(part.weight * cv2.resize(coarse - coarse.mean(), size, interpolation=cv2.INTER_LINEAR))
-        return np.sum(maps, axis=0) if maps else None
+                total += cv2.resize(coarse - coarse.mean(), total.shape[::-1], interpolation=cv2.INTER_LINEAR)
+        return total / max(len(self.networks), 1)

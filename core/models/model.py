@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save
 from ..columns import FLAG, join_flags
 from ..errors import PlotScoreError
 from ..imagery.bands import HEIGHT
-from .calibration import calibrated
+from .calibration import calibrated, chance_of
 from .card import CARD_KEY, Card, Member, read_card
 from .ensemble import Ensemble, Part
 from .pixel_statistics import SUMMARY_SIZE
@@ -64,6 +64,11 @@ class Model:
             tensors |= {f"{number}.{name}": tensor for name, tensor in part.predictor.store()[0].items()}
         contiguous = {name: np.array(tensor, order="C") for name, tensor in tensors.items()}
         path.write_bytes(save(contiguous, metadata={CARD_KEY: self.card.to_json()}))
+
+    def on_scale(self, raw: np.ndarray) -> np.ndarray:
+        """The score for each raw prediction, in an array of any shape."""
+        trait = self.card.trait
+        return chance_of(self.card.calibration.odds, raw) if trait.labels else raw.clip(trait.lowest, trait.highest)
 
     def can_score(self, present: np.ndarray, has_height: np.ndarray) -> np.ndarray:
         """Whether the flights marked along the last axis, and their heights, are enough."""

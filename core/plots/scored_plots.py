@@ -76,7 +76,7 @@ def scored_plots(
     scores = np.full(len(plots), np.nan)
     scores[~left_out], labels = read_target(plots[~left_out], target, positive)
     positions = np.flatnonzero(np.isfinite(scores) & [outline.shape is not None for outline in outlines])
-    centres = centres_of([outlines[position].shape for position in positions])
+    centres = centres_of([outlines[position].shape for position in positions.tolist()])
     centres *= outlines[int(positions[0])].metres_per_unit if len(positions) else 1
     if group:
         groups, held_out = _named_groups(plots, positions, group, unreplicated, feedback), f"whole groups of {group}"
@@ -93,8 +93,8 @@ def scored_plots(
         if _lie_in_blocks(centres, scored.scores):
             feedback.warn(
                 f"Plots with the same '{target}' lie together in the field. A model can tell such blocks apart by "
-                "their soil or light alone, so its accuracy may not be due to the crop. As a check, train on flights from "
-                "before the treatment began: that model should do no better than guessing."
+                "their soil or light alone, so its accuracy may not be due to the crop. As a check, train on "
+                "flights from before the treatment began: that model should do no better than guessing."
             )
     return scored
 

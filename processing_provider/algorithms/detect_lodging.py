@@ -8,7 +8,7 @@ from ...core.choices import DEFAULT_LODGED_FROM
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..styles import colour_lodging, colour_scores
+from ..styles import colour_explanation, colour_lodging, colour_scores
 
 EVENT_DATE, LODGED_FROM, MAP, BEFORE, AFTER = "EVENT_DATE", "LODGED_FROM", "MAP", "BEFORE", "AFTER"
 
@@ -27,6 +27,9 @@ class DetectLodging(Algorithm):
     Each plot is compared with its own earlier height, so a short line or a gap is not lodging. One flight alone gives
     a weaker answer, and <b>flag</b> says so.
 
+    Once you have scored some plots, train a <b>model</b> on them and give it here. It then decides <b>lodged</b> and
+    <b>lodg_score</b>, and needs no DSM unless it was trained with them.
+
     The <b>lodging map</b> shows where the crop is down.
     """
 
@@ -39,6 +42,7 @@ class DetectLodging(Algorithm):
             p.plots(),
             *p.imagery(),
             p.date(EVENT_DATE, "Date of the storm (if empty, it is found)"),
+            p.model("Model of lodging, if you have one", optional=True),
             *p.advanced(
                 p.number(LODGED_FROM, "A plot is lodged from this share of its crop, in %", DEFAULT_LODGED_FROM),
                 p.margin(),
@@ -61,12 +65,15 @@ class DetectLodging(Algorithm):
             imagery=self.imagery,
             raster=raster,
             event_date=call.date(EVENT_DATE),
+            model=call.file(p.MODEL),
             lodged_from=call.number(LODGED_FROM),
             margin=call.number(p.MARGIN),
         )
         written = self.plots.write(call, result["table"])
         scores = [written.names[name] for name in ("lodg_score", "lodged_pct")]
         call.style(written.destination, lambda layer: colour_scores(layer, scores, 0, 100))
-        if raster:
+        if raster and result["map_scale"]:
+            call.style(raster, lambda layer: colour_explanation(layer, *result["map_scale"]))
+        elif raster:
             call.style(raster, colour_lodging)
         return {p.OUTPUT: written.destination, MAP: raster, BEFORE: result["before"], AFTER: result["after"]}
