@@ -24,6 +24,7 @@ from ..models.fitting import adapting, recipe_for
 from ..models.model import Model
 from ..models.predictor import Lesson
 from ..models.report import training_report
+from ..models.season import places_within
 from ..models.training import train
 from ..plots.outlines import plot_outlines
 from ..plots.scored_plots import scored_plots
@@ -134,12 +135,7 @@ def _on_flights(base: Model, read: TrainingSeason, largest_gap: int, feedback: F
         )
     if is_known(inputs, read.flights):
         feedback.warn("The model to adapt was trained on these flights. If on these plots too, accuracy is overstated.")
-
-    def moved(own: float) -> float:
-        before, after = places[int(np.floor(own))], places[int(np.ceil(own))]
-        return -1 if min(own, before, after) < 0 else before + own % 1 * (after - before)
-
-    return Ensemble([replace(part, flights=list(map(moved, part.flights))) for part in base.ensemble.parts])
+    return Ensemble([replace(part, flights=places_within(part.flights, places)) for part in base.ensemble.parts])
 
 
 def _measures(performance: Performance) -> dict[str, float]:

@@ -49,7 +49,7 @@ class Season:
 
     def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
         """Shape (plots, flights, ...)."""
-        return np.stack(parallel_map(of_image, self.images, feedback))
+        return np.stack(parallel_map(lambda at: of_image(self.images[at]), range(len(self)), feedback))
 
     def measure_once(self, name: str, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
         """For a measure that owes nothing to the scores and treats all flights alike, so that folds can share it."""
@@ -95,20 +95,29 @@ class Pooled(Season):
     """The plots of several trials at the same times of their seasons. `order` picks from one trial after another."""
 
     def __init__(self, trials: Sequence[Season], order: np.ndarray) -> None:
-        images = [image for trial in trials for image in trial.images]
-        super().__init__([images[number] for number in order], trials[0].bands, trials[0].indices)
+        plots = [(trial, position) for trial in trials for position in range(len(trial))]
+        ordered = [plots[number] for number in order]
+        images = _Lazy(len(order), lambda position: ordered[position][0].images[ordered[position][1]])
+        super().__init__(images, trials[0].bands, trials[0].indices)
         self._trials, self._order = trials, order
 
     def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
         steps = zip(self._trials, feedback.parts(len(self._trials)), strict=True)
         return np.concatenate([trial.measure(of_image, step) for trial, step in steps])[self._order]
 
+    def measure_once(self, name: str, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
+        return np.concatenate([trial.measure_once(name, of_image) for trial in self._trials])[self._order]
+
+    def at(self, places: Sequence[float]) -> Season:
+        return Pooled([trial.at(places) for trial in self._trials], self._order)
+
 
 class _Retimed(Season):
     """Measures are interpolated between flights. Images are not, as that would smooth their texture away."""
 
     def __init__(self, source: Season, places: np.ndarray) -> None:
-        super().__init__(_Picked(source.images, places.round().astype(int)), source.bands, source.indices)
+        images = _Lazy(len(source), lambda position: _pick(source.images[position], places.round().astype(int)))
+        super().__init__(images, source.bands, source.indices)
         self._source, self._places = source, places
 
     def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
@@ -122,6 +131,9 @@ class _Retimed(Season):
             self._measured[name] = self._blend(lambda flights: _pick(values, flights).swapaxes(0, 1))
         return self._measured[name]
 
+    def at(self, places: Sequence[float]) -> Season:
+        return self._source.at(places_within(places, self._places))
+
     def _blend(self, on_flights: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         before, share = on_flights(np.floor(self._places).astype(int)), self._places % 1
         if not share.any():
@@ -130,19 +142,24 @@ class _Retimed(Season):
         return np.asarray(before + share * (on_flights(np.ceil(self._places).astype(int)) - before))
 
 
-class _Picked(Sequence[np.ndarray]):
-    """Some flights of each image, copied only when asked for."""
+class _Lazy(Sequence[np.ndarray]):
+    """Images that are copied only when asked for."""
 
-    def __init__(self, images: Sequence[np.ndarray], flights: np.ndarray) -> None:
-        self._images, self._flights = images, flights
+    def __init__(self, count: int, image_at: Callable[[int], np.ndarray]) -> None:
+        self._count, self._image_at = count, image_at
 
     def __len__(self) -> int:
-        return len(self._images)
+        return self._count
 
-    def __getitem__(self, which: Any) -> Any:
-        if isinstance(which, slice):
-            return _Picked(self._images[which], self._flights)
-        return _pick(self._images[which], self._flights)
+    def __getitem__(self, position: Any) -> Any:
+        return self._image_at(position)
+
+
+def places_within(places: Sequence[float], outer: np.ndarray) -> list[float]:
+    """Places among some flights, which themselves lie at `outer` among others, as places among those others."""
+    own = np.array(places, float)
+    before, after = outer[np.floor(own).astype(int)], outer[np.ceil(own).astype(int)]
+    return list(np.where((own < 0) | (before < 0) | (after < 0), -1, before + own % 1 * (after - before)).tolist())
 
 
 def _pick(by_flight: np.ndarray, flights: np.ndarray) -> np.ndarray:

@@ -13,9 +13,11 @@ import numpy as np
 from ..validation import FOLDS, held_out_folds
 from .ridge import LinearFit, solve
 
-# Priors on the log variances: of each relevance, and then of the signal, a group's error and a plot's error.
+# Priors on logarithms: of each relevance; and of the signal's variance, a group's error over a plot's, and the latter.
 _RELEVANCE_SD = 1.0
-_VARIANCE_MEANS, _VARIANCE_SD = (0.0, -2.0, -2.0), 3.0
+_VARIANCE_MEANS, _VARIANCE_SD = (0.0, 0.0, -2.0), 3.0
+# With more, the fit would follow the small differences within lines, and miss those between them.
+_LARGEST_GROUP_ERROR = 1.0
 _STEPS, _INNER_STEPS = 15, 6
 _ENOUGH_PLOTS = 600  # to learn the relevances from
 
@@ -63,8 +65,8 @@ def _variances(
     same_group, same_plot = groups[:, None] == groups, np.eye(len(target))
 
     def unpack(logs: np.ndarray) -> tuple[np.ndarray, float, float]:
-        *relevances, (signal, of_group, of_plot) = np.split(np.exp(logs), np.cumsum(shape))
-        return signal / flat.shape[1] * functools.reduce(np.multiply.outer, relevances), of_group, of_plot
+        *relevances, (signal, ratio, of_plot) = np.split(np.exp(logs), np.cumsum(shape))
+        return signal / flat.shape[1] * functools.reduce(np.multiply.outer, relevances), ratio * of_plot, of_plot
 
     def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
         prior, of_group, of_plot = unpack(logs)
@@ -75,9 +77,11 @@ def _variances(
         slope = (inverse - np.outer(weights, weights)) / 2  # of the loss, along each cell of the covariance
         by_feature = ((slope @ scaled) * scaled).sum(axis=0).reshape(shape)
         by_axis = [by_feature.swapaxes(0, axis).reshape(size, -1).sum(axis=1) for axis, size in enumerate(shape)]
-        slopes = np.r_[*by_axis, by_feature.sum(), of_group * slope[same_group].sum(), of_plot * slope.trace()]
+        by_group = of_group * slope[same_group].sum()
+        slopes = np.r_[*by_axis, by_feature.sum(), by_group, by_group + of_plot * slope.trace()]
         total = target @ weights + np.linalg.slogdet(covariance)[1] + precision @ (logs - means) ** 2
         return total / 2, slopes + precision * (logs - means)
 
-    bounds = [(-9, 9)] * len(means)
+    bounds = [(-9.0, 9.0)] * len(means)
+    bounds[-2] = -9, np.log(_LARGEST_GROUP_ERROR)
     return unpack(minimize(loss, means, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": steps}).x)
