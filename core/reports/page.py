@@ -11,7 +11,8 @@ from html import escape
 
 _STYLE = """
 body { font: 15px/1.5 "Segoe UI", Helvetica, Arial, sans-serif; max-width: 52em; margin: 2em auto; padding: 0 1em;
-  color: #222; background: #fff; overflow-wrap: break-word; -webkit-print-color-adjust: exact; print-color-adjust: exact }
+  color: #222; background: #fff; overflow-wrap: break-word }
+.heat, .verdict { -webkit-print-color-adjust: exact; print-color-adjust: exact }
 h1 { font-size: 1.6em } h2 { font-size: 1.2em; margin-top: 1.8em } h3 { font-size: 1em }
 h2, h3 { page-break-after: avoid }
 table { border-collapse: collapse; margin: .8em 0 }
