@@ -14,6 +14,7 @@ from .algorithms.create_grid import CreateGrid
 from .algorithms.demo_trial import DemoTrial
 from .algorithms.detect_lodging import DetectLodging
 from .algorithms.detect_plots import DetectPlots
+from .algorithms.evaluate_scores import EvaluateScores
 from .algorithms.extract_plots import ExtractPlots
 from .algorithms.index_raster import IndexRaster
 from .algorithms.join_field_book import JoinFieldBook
@@ -40,6 +41,7 @@ ALGORITHMS = (
     ExtractPlots,
     TrainModel,
     ScorePlots,
+    EvaluateScores,
 )
 
 

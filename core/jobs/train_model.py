@@ -23,11 +23,11 @@ from ..models.ensemble import Ensemble
 from ..models.fitting import adapting, recipe_for
 from ..models.model import Model
 from ..models.predictor import Lesson
-from ..models.report import training_report
 from ..models.training import train
 from ..plots.outlines import plot_outlines
 from ..plots.scored_plots import scored_plots
 from ..plots.target import describe_trait
+from ..reports.training import training_report
 from .score_plots import named, report_scores
 
 # An adapted model is validated on the new flights, so those may lie farther from the base model's own.

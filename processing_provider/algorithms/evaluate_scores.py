@@ -1,0 +1,137 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingOutputDefinition,
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputString,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsVectorLayer,
+)
+
+from .. import parameters as p
+from ..algorithm import Algorithm
+from ..call import Call
+from ..output import output_destination
+from ..styles import MODEL_PROPERTY, colour_scores
+from .train_model import GROUP, MEASURES, POSITIVE
+
+OBSERVED, PREDICTED = "OBSERVED", "PREDICTED"
+COUNT, VERDICT, HELD_OUT = "COUNT", "VERDICT", "HELD_OUT"
+# Those that do not apply are left empty.
+FIGURES = {
+    **MEASURES,
+    "MSE": "Mean square error",
+    "MAD": "Mean absolute deviation, which is the MAE",
+    "BIAS": "Mean of predicted minus observed",
+    "RANK_CORRELATION": "Rank correlation",
+    "TOP1": "Top-1 accuracy",
+    "TOP2": "Top-2 accuracy",
+    "TOP3": "Top-3 accuracy",
+    "COVERAGE": "Share of plots inside their interval",
+    "WIDTH": "Mean width of the intervals",
+    "WITHIN_R2": "R² within trials",
+    "WITHIN_AUC": "AUC within trials",
+}
+
+
+class EvaluateScores(Algorithm):
+    """Checks predicted scores against those that you gave by eye, and says what they are fit for.
+
+    Choose a layer or table with both. The <b>observed</b> column holds numbers, or two labels such as WD and WW. For
+    labels, the <b>predicted</b> column holds the same labels, or the probability of the one that counts as yes. If
+    there are columns such as score_lo and score_hi, the report also says how often they hold the observed score.
+
+    The test is fair only on plots that the model was not trained on, or on the held-out scores of 'Train a model'.
+    The report says so when it can tell that it is not.
+
+    Plots excluded in review stay out. For a result with a row per plot and date, choose the date.
+
+    In the layer of errors, <b>error</b> is predicted minus observed: yellow plots were scored too high, and purple
+    ones too low.
+    """
+
+    TITLE = "Evaluate scores"
+    GROUP = "score"
+    TAGS = "accuracy,validate,report,r2,rmse,confusion matrix,error,compare"
+
+    def inputs(self) -> list[p.Parameter]:
+        anything = Qgis.ProcessingSourceType.Vector
+        return [
+            QgsProcessingParameterFeatureSource(p.PLOTS, "Plots, or a table", [anything]),
+            p.column(OBSERVED, "Observed scores"),
+            p.column(PREDICTED, "Predicted scores"),
+            p.explained(
+                p.column(GROUP, "Genotype, or another group", optional=True),
+                "For comparing lines, and for the intervals. If empty, the column called genotype.",
+            ),
+            p.explained(
+                p.text(POSITIVE, "For labels, the one that counts as yes"),
+                "If empty, it is the model's own, or a label such as yes, lodged or WD, or else the rarer one.",
+            ),
+            p.date(p.DATE, "Date, for a layer with a row per plot and date"),
+            *p.advanced(
+                p.explained(
+                    p.column(p.TRIAL, "Column that names each plot's trial", optional=True),
+                    "Each site or season then gets its own figures. If empty, the column called trial.",
+                ),
+                p.explained(
+                    p.model("Model that gave the scores", optional=True),
+                    "To check whether it was trained on these plots. If empty, the one that the layer remembers.",
+                ),
+            ),
+            p.report(),
+            QgsProcessingParameterFeatureSink(p.OUTPUT, "Errors", anything, optional=True),
+        ]
+
+    def outputs(self) -> list[QgsProcessingOutputDefinition]:
+        return [
+            QgsProcessingOutputString(VERDICT, "Verdict"),
+            QgsProcessingOutputString(HELD_OUT, "Whether the scores are held out: yes, no or unknown"),
+            QgsProcessingOutputNumber(COUNT, "Plots compared"),
+            *(QgsProcessingOutputNumber(name, title) for name, title in FIGURES.items()),
+        ]
+
+    def read_layers(self, call: Call) -> None:
+        super().read_layers(call)
+        layer = call.layer(p.PLOTS)
+        remembered = "" if layer is None else layer.customProperty(MODEL_PROPERTY, "")
+        self._model = call.file(p.MODEL) or (remembered if remembered and Path(remembered).is_file() else None)
+
+    def perform(self, call: Call) -> dict[str, Any]:
+        report = call.destination(p.REPORT) or None
+        result = call.job(
+            "evaluate_scores",
+            plots=self.plots.for_worker(*self.plots.fields.names()),  # their order shows which scores are held out
+            observed=call.text(OBSERVED),
+            predicted=call.text(PREDICTED),
+            group=call.text(GROUP),
+            positive=call.text(POSITIVE),
+            trial=call.text(p.TRIAL),
+            date=call.date(p.DATE),
+            model=self._model,
+            report=report,
+        )
+        measures = {**result["measures"], "mad": result["measures"].get("mae")}
+        return {
+            p.REPORT: report,
+            p.OUTPUT: self._write_errors(call, result) if output_destination(call) else None,
+            VERDICT: result["verdict"],
+            HELD_OUT: {True: "yes", False: "no", None: "unknown"}[result["held_out"]],
+            COUNT: result["count"],
+            **{name: measures.get(name.lower()) for name in FIGURES},
+        }
+
+    def _write_errors(self, call: Call, result: dict[str, Any]) -> str:
+        written = self.plots.write(call, result["table"], outdated="no (observed|predicted) score|of another date")
+
+        def style(layer: QgsVectorLayer) -> None:
+            if layer.geometryType() == Qgis.GeometryType.Polygon:
+                colour_scores(layer, [written.names["error"]], -result["reach"], result["reach"])
+
+        call.style(written.destination, style)
+        return written.destination
