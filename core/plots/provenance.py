@@ -11,6 +11,7 @@ import numpy as np
 
 from ..models.card import Card
 from .attributes import texts
+from .predictions import beside
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -27,7 +28,7 @@ class Provenance:
 
 def provenance(plots: GeoDataFrame, predicted: str, observed: str, scores: np.ndarray, card: Card | None) -> Provenance:
     """`plots` are those compared, and `scores` what was observed in them."""
-    names = [str(name).lower() for name in plots.columns]
+    names, score = [str(name).lower() for name in plots.columns], predicted.lower().removesuffix("_label")
     trained: dict[str, int] = {}  # by the column of scores that training wrote: how many of these plots it learnt from
     for at, name in enumerate(names):
         if (
@@ -37,8 +38,8 @@ def provenance(plots: GeoDataFrame, predicted: str, observed: str, scores: np.nd
         ):
             # Training writes `source` just after its own scores. Scoring again adds columns, and leaves it there.
             own = next((one for one in reversed(names[:at]) if not re.fullmatch(_INTERVAL_END, one)), "")
-            trained |= {own: sources.count("held-out")} if any(sources) else {}
-    score = predicted.lower().removesuffix("_label")
+            if any(sources) and (own == score or beside(plots, own, "lo")):
+                trained[own] = sources.count("held-out")
     if score in trained:
         others = len(plots) - trained[score]
         if not others:
@@ -57,7 +58,7 @@ def provenance(plots: GeoDataFrame, predicted: str, observed: str, scores: np.nd
             f"The model was trained on these {len(scores):,} scores, so the figures here are too good. On plots that "
             f"it had not seen, it has {card.validation.model.headline}.",
         )
-    if any(trained.values()) and f"{score}_lo" in names:
+    if any(trained.values()) and beside(plots, score, "lo"):
         own = max(trained, key=trained.__getitem__)
         return Provenance(
             False,

@@ -9,8 +9,9 @@ import numpy as np
 
 from ..models.bootstrap import Estimate
 from .charts import heat_table, lines, scatter
+from .colours import Scale
 from .comparison import Comparison
-from .judgement import decimal
+from .judgement import decimal, expected
 from .page import Html, figure, join, note, number, paragraph, section, table
 from .selection import Selection
 
@@ -106,7 +107,7 @@ def _trials(comparison: Comparison) -> Html | None:
 def _selection(chosen: Selection) -> Html:
     ends = {"Highest 20%": chosen.highest, "Lowest 20%": chosen.lowest}
     rows = [
-        [name, *(f"{count:,.0f}" for count in (one.count, one.right, one.by_chance, one.opposite))]
+        [name, *(expected(count) for count in (one.count, one.right, one.by_chance, one.opposite))]
         for name, one in ends.items()
     ]
     return section(
@@ -134,15 +135,19 @@ def _confusion(comparison: Comparison) -> Html:
             edges[1:-1],
         )
         made = (
-            f"The trait is not a rating with a few classes, so its observed range is cut into {_BANDS} equal bands, and "
-            "there is no top-1, 2 or 3. Predictions beyond the range go to the outer bands."
+            f"The trait is not a rating with a few classes, so its observed range is cut into {_BANDS} equal bands, "
+            "and there is no top-1, 2 or 3. Predictions beyond the range go to the outer bands."
         )
-    return join(_counts(names, *np.searchsorted(cuts, [comparison.observed, comparison.predicted])), note(made))
+    return join(
+        _counts(names, *np.searchsorted(cuts, [comparison.observed, comparison.predicted])),
+        note(made, " Cells count plots, and are shaded by their share of the row."),
+    )
 
 
 def _counts(names: list[str], observed: np.ndarray, predicted: np.ndarray) -> Html:
     counts = np.bincount(observed * len(names) + predicted, minlength=len(names) ** 2).reshape(len(names), -1)
-    return heat_table(names, names, counts, "Observed ↓ Predicted →", lambda count: f"{count:,.0f}")
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    return heat_table(names, names, counts, "Observed ↓ Predicted →", "{:,.0f}".format, Scale(0, 1), shares)
 
 
 def _meaning_of_yes(comparison: Comparison) -> Html | None:
@@ -170,7 +175,7 @@ def _reliability(comparison: Comparison) -> Html | None:
     bands = [band == one for one in np.unique(band)]
     points = [chance[one].mean() for one in bands], [comparison.truly[one].mean() for one in bands]
     return figure(
-        lines({"": points}, "Predicted probability of yes", "Share observed yes", diagonal=True),
+        lines({"": points}, "Predicted probability of yes", "Share observed yes", diagonal=True, y_shown=(0, 1)),
         "Plots are grouped by probability. Points near the dashed line mean that it can be taken at face value. "
         f"Plots behind each point, from the left: {'; '.join(f'{one.sum():,}' for one in bands)}.",
     )

@@ -32,12 +32,17 @@ def scatter(x: ArrayLike, y: ArrayLike, x_title: str, y_title: str, diagonal: bo
 
 
 def lines(
-    series: Mapping[str, tuple[ArrayLike, ArrayLike]], x_title: str, y_title: str, diagonal: bool = False
+    series: Mapping[str, tuple[ArrayLike, ArrayLike]],
+    x_title: str,
+    y_title: str,
+    diagonal: bool = False,
+    y_shown: Sequence[float] = (),
 ) -> Html:
-    """A line for each name, through its x and y values. A lone line needs no name."""
+    """A line for each name, through its x and y values. A lone line needs no name. The y axis takes in `y_shown`."""
     known = {name: np.column_stack(values).astype(float) for name, values in series.items()}
     known = {name: points[np.isfinite(points).all(axis=1)] for name, points in known.items()}
-    frame = _frame(np.vstack(list(known.values())), x_title, y_title, diagonal, WIDTH if diagonal else 200)
+    extent = np.vstack([*known.values(), *([np.nan, y] for y in y_shown)])
+    frame = _frame(extent, x_title, y_title, diagonal, WIDTH if diagonal else 200)
     parts = [frame.diagonal()] if diagonal else []
     for at, (name, points) in enumerate(known.items()):
         xs, ys, colour = frame.x(points[:, 0]), frame.y(points[:, 1]), SERIES[at % len(SERIES)]
@@ -72,10 +77,12 @@ def heat_table(
     corner: str = "",
     show: Callable[[float], str] = number,
     scale: Scale | None = None,
+    shading: ArrayLike | None = None,
 ) -> Html:
-    """A table whose cells are shaded by their values; by default from zero to the largest."""
+    """A table whose cells are shaded by their values, or by `shading`; by default from zero to the largest."""
     cells = np.asarray(values, float)
-    colours = (scale or Scale(0, float(np.nanmax(cells, initial=0)))).of(cells)
+    shades = cells if shading is None else np.asarray(shading, float)
+    colours = (scale or Scale(0, float(np.nanmax(shades, initial=0)))).of(shades)
 
     def cell(value: float, colour: str) -> Html:
         return tag("td", show(value) if np.isfinite(value) else "", style=f"background:{colour};color:{ink_on(colour)}")

@@ -25,6 +25,7 @@ _FOR_LABELS = (
 _LINES_FOR_RANKING, _LINES_FOR_DISCARDING = 0.7, 0.5  # the least rank correlations
 _OFF_SCALE = 0.1  # of R², that rescaling the scores would gain
 _BACKWARDS = -0.5  # correlation
+_LEAST_GAIN = 0.01  # of R² or AUC; less is no reason to choose, however sure
 _FEW_GROUPS = 10
 
 
@@ -65,15 +66,20 @@ def against_baseline(model: Comparison, baseline: Comparison) -> str:
         f"The baseline, a simple regression on index statistics, has {model.skill_name} "
         f"{decimal(baseline.figures['skill'].value)} on the same plots; the difference is {with_interval(gain)}."
     )
-    if low > 0:
+    if low > 0 and gain.value >= _LEAST_GAIN:
         return f"It is better than the baseline. {figures}"
-    if high < 0:
+    if high < 0 and gain.value <= -_LEAST_GAIN:
         return f"It is worse than the baseline, so prefer the Baseline architecture. {figures}"
     return f"It is not clearly better or worse than the baseline. {figures}"
 
 
 def decimal(value: float) -> str:
     return f"{round(value, 2) + 0.0:.2f}" if abs(value) < 10 else number(value)
+
+
+def expected(count: float) -> str:
+    """A count that may be an average."""
+    return f"{count:,.0f}" if count >= 10 else f"{round(count, 1):g}"
 
 
 def with_interval(estimate: Estimate) -> str:
@@ -100,6 +106,8 @@ def _accuracy(comparison: Comparison) -> str:
     if comparison.is_pooled:
         pooled = decimal(figures["auc" if comparison.trait.labels else "r2"].value)
         words += f". With the trials taken together it is {pooled}, but that counts telling one trial from another"
+    if comparison.detector and not comparison.trait.labels:
+        words += f". It finds {figures['recall'].value:.0%} of the plots that are affected at all"
     return f"{words}."
 
 
@@ -118,9 +126,9 @@ def _use(chosen: Selection, grade: int, least: int) -> str:
 def _found(chosen: Selection) -> str:
     top, foot = chosen.highest, chosen.lowest
     return (
-        f"Of the {top.count:,} {chosen.unit} that it scores highest, {top.right:,.0f} are in the highest 20% as "
-        f"observed (chance would give {top.by_chance:,.0f}). Of the {foot.count:,} that it scores lowest, "
-        f"{foot.right:,.0f} are in the lowest 20% (chance: {foot.by_chance:,.0f})."
+        f"Of the {top.count:,} {chosen.unit} that it scores highest, {expected(top.right)} are in the highest 20% as "
+        f"observed (chance would give {expected(top.by_chance)}). Of the {foot.count:,} that it scores lowest, "
+        f"{expected(foot.right)} are in the lowest 20% (chance: {expected(foot.by_chance)})."
     )
 
 
@@ -140,8 +148,9 @@ def _labels_found(comparison: Comparison) -> str:
     truly, said = comparison.truly, comparison.predicted >= 0.5
     return (
         f"It finds {np.sum(truly & said):,} of the {truly.sum():,} plots that are '{comparison.trait.labels[1]}', and "
-        f"wrongly calls {np.sum(~truly & said):,} of the other {np.sum(~truly):,} so. That is {np.mean(truly == said):.0%} "
-        f"right, where always giving the commoner label is {max(truly.mean(), 1 - truly.mean()):.0%} right."
+        f"wrongly calls {np.sum(~truly & said):,} of the other {np.sum(~truly):,} so. "
+        f"That is {np.mean(truly == said):.0%} right, where "
+        f"always giving the commoner label is {max(truly.mean(), 1 - truly.mean()):.0%} right."
     )
 
 
