@@ -107,7 +107,8 @@ def train_model(
         trained.model.save(path)
     if report:
         with staged_file(report, feedback) as path:
-            path.write_text(training_report(trained, lesson, outlines, trials), encoding="utf-8")
+            seen_before = base_inputs is not None and is_known(base_inputs, read.flights)
+            path.write_text(training_report(trained, lesson, outlines, trials, seen_before), encoding="utf-8")
     report_scores(table, card, feedback)
     performance, baseline = card.validation.model, card.validation.baseline
     feedback.info(f"The baseline has {baseline.headline} on the same plots.")

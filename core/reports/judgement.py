@@ -126,9 +126,9 @@ def _use(chosen: Selection, grade: int, least: int) -> str:
 def _found(chosen: Selection) -> str:
     top, foot = chosen.highest, chosen.lowest
     return (
-        f"Of the {top.count:,} {chosen.unit} that it scores highest, {expected(top.right)} are in the highest 20% as "
-        f"observed (chance would give {expected(top.by_chance)}). Of the {foot.count:,} that it scores lowest, "
-        f"{expected(foot.right)} are in the lowest 20% (chance: {expected(foot.by_chance)})."
+        f"Picking the highest 20% of {chosen.unit}, it gets {expected(top.right)} of {top.count:,} right, where chance "
+        f"would get {expected(top.by_chance)}. Picking the lowest 20%, it gets {expected(foot.right)}, where chance "
+        f"would get {expected(foot.by_chance)}."
     )
 
 

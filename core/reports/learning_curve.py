@@ -53,7 +53,10 @@ def more_plots(lesson: Lesson, baseline: Comparison) -> Html | None:
     if len(curve) < 2:
         return None
     (fewer, before), (most, after) = list(curve.items())[-2:]
-    if (after - before) / math.log2(most / fewer) >= _WORTHWHILE:
+    is_rising = (after - before) / math.log2(most / fewer) >= _WORTHWHILE
+    if is_rising and most > 4 * fewer:
+        advice = "More plots have helped, but the curve is too coarse to show whether still more would. "
+    elif is_rising:
         advice = "Scoring more plots would probably help. "
     elif len(lesson.scores) < _ENOUGH_TO_TELL:
         advice = "With so few plots the curve is a poor guide, and scoring more usually helps. "

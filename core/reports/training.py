@@ -27,6 +27,10 @@ from .page import Html, bold, caution, figure, join, note, page, paragraph, sect
 if TYPE_CHECKING:
     from ..imagery.trials import Trial
 
+_SEEN_BEFORE = (
+    "This may not be a fair test. The model that was adapted had been trained on these flights. If on these plots too, "
+    "the verdict and every figure below are too good."
+)
 _REGRESSIONS = {
     "Baseline": "Ridge regression on band and index statistics",
     "Relevance": "Regression that favours the telling flights and bands",
@@ -34,7 +38,10 @@ _REGRESSIONS = {
 }
 
 
-def training_report(trained: Trained, lesson: Lesson, outlines: Sequence[Outline], trials: Sequence[Trial]) -> str:
+def training_report(
+    trained: Trained, lesson: Lesson, outlines: Sequence[Outline], trials: Sequence[Trial], seen_before: bool = False
+) -> str:
+    """`seen_before` says that the model was adapted from one trained on the same flights."""
     card, names = trained.model.card, np.full(len(outlines), "", object)
     validation = card.validation
     for trial in trials:
@@ -51,6 +58,7 @@ def training_report(trained: Trained, lesson: Lesson, outlines: Sequence[Outline
     )
     return page(
         f"Model of {card.trait.name}",
+        caution(bold(_SEEN_BEFORE)) if seen_before else None,
         verdict(
             judged.headline,
             judged.accuracy,

@@ -13,6 +13,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ...core.errors import PlotScoreError
+from ...core.models.card import read_card
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
@@ -98,9 +100,7 @@ class EvaluateScores(Algorithm):
 
     def read_layers(self, call: Call) -> None:
         super().read_layers(call)
-        layer = call.layer(p.PLOTS)
-        remembered = "" if layer is None else layer.customProperty(MODEL_PROPERTY, "")
-        self._model = call.file(p.MODEL) or (remembered if remembered and Path(remembered).is_file() else None)
+        self._model = call.file(p.MODEL) or _remembered_model(call.layer(p.PLOTS))
 
     def perform(self, call: Call) -> dict[str, Any]:
         report = call.destination(p.REPORT) or None
@@ -135,3 +135,13 @@ class EvaluateScores(Algorithm):
 
         call.style(written.destination, style)
         return written.destination
+
+
+def _remembered_model(layer: QgsVectorLayer | None) -> str | None:
+    """The model that scored the layer, unless its file has gone or cannot be read."""
+    path = "" if layer is None else str(layer.customProperty(MODEL_PROPERTY, ""))
+    try:
+        read_card(Path(path))
+    except PlotScoreError:
+        return None
+    return path

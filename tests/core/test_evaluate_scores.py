@@ -50,7 +50,7 @@ def test_figures_and_errors_leave_out_excluded_and_unscored_plots(plots, evaluat
     assert result.measures["width"] == pytest.approx(3.2) and "auc" not in result.measures
     np.testing.assert_allclose(result.table.error, (rest.score - rest.rust).reindex(plots.index))
     assert result.table.flag.dropna().tolist() == ["excluded in review", "no observed score", "no predicted score"]
-    assert result.held_out is None and "cannot tell" in evaluate.page and "4 lines" in evaluate.page
+    assert result.held_out is None and "cannot tell" in evaluate.page and "highest 20% of lines" in evaluate.page
 
 
 def test_a_plain_table_typed_as_text_gives_the_same_and_a_map(plots, evaluate):

@@ -57,7 +57,7 @@ def test_the_report_has_every_part_and_the_name_stays_text(tiny, tiny_models, re
     plots = gpd.read_file(tiny.plots).rename(columns={"rust": NASTY})
     result, html = report(NASTY, plots, "Auto")
     text, tree = words(html), parsed(html)
-    assert f"Model of {NASTY}" in text and not re.search("<script|src=|href=|url\\(|\\bnan\\b", html)
+    assert f"Model of {NASTY}" in text and not re.search("fair test|<script|src=|href=|url\\(|\\bnan\\b", html)
     assert re.search(rf"R² is {result.r2:.2f} \(90%.*the baseline.*R² {result.baseline_r2:.2f}", text)
     for part in (
         "Top-3",
@@ -83,6 +83,10 @@ def test_the_report_of_labels_counts_them_and_warns_of_blocks(tiny, report):
     assert f"It finds {found} of the 24 plots that are '{NASTY}'" in words(html) and "MSE" not in html
     for part in (f"AUC is {result.measures['auc']:.2f}", "Share observed yes", "lie together"):
         assert part in words(html)
+
+
+def test_adapting_a_model_to_its_own_flights_is_not_passed_off_as_a_fair_test(tiny_models, report):
+    assert "may not be a fair test" in report("rust", base_model=tiny_models["Baseline"])[1]
 
 
 @pytest.mark.parametrize(("features", "advice"), [(150, "probably help."), (2, "help little")])
