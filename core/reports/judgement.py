@@ -26,7 +26,7 @@ _LINES_FOR_RANKING, _LINES_FOR_DISCARDING = 0.7, 0.5  # the least rank correlati
 _OFF_SCALE = 0.1  # of R², that rescaling the scores would gain
 _BACKWARDS = -0.5  # correlation
 _LEAST_GAIN = 0.01  # of R² or AUC; less is no reason to choose, however sure
-_FEW_GROUPS = 10
+_FEW_GROUPS = 20
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def _labels_found(comparison: Comparison) -> str:
 def _cautions(comparison: Comparison, grade: int) -> list[str]:
     cautions, figures = [], comparison.figures
     if (groups := len(np.unique(comparison.groups))) < _FEW_GROUPS:
-        cautions.append(f"The plots fall into too few groups ({groups}) for the intervals to be trusted.")
+        cautions.append(f"With few groups to draw from ({groups}), the figures are less sure than their intervals say.")
     if math.isnan(figures["skill"].value):
         cautions.append("Within each trial, all plots were observed the same, so nothing shows that it can rank them.")
     elif comparison.is_pooled and grade >= FAIR:

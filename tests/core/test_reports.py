@@ -78,8 +78,9 @@ def test_the_report_has_every_part_and_the_name_stays_text(tiny, tiny_models, re
 
 def test_the_report_of_labels_counts_them_and_warns_of_blocks(tiny, report):
     plots = gpd.read_file(tiny.plots)
-    result, html = report("treatment", plots.replace({"treatment": {"WD": NASTY}}), positive=NASTY)
-    found = ((result.table.score >= 0.5) & (plots.treatment == "WD")).sum()
+    plots["treatment"] = np.where(plots.col <= 6, NASTY, "WW")
+    result, html = report("treatment", plots, positive=NASTY)
+    found = ((result.table.score >= 0.5) & (plots.treatment == NASTY)).sum()
     assert f"It finds {found} of the 24 plots that are '{NASTY}'" in words(html) and "MSE" not in html
     for part in (f"AUC is {result.measures['auc']:.2f}", "Share observed yes", "lie together"):
         assert part in words(html)
