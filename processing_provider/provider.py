@@ -14,6 +14,7 @@ from .algorithms.create_grid import CreateGrid
 from .algorithms.demo_trial import DemoTrial
 from .algorithms.detect_lodging import DetectLodging
 from .algorithms.detect_plots import DetectPlots
+from .algorithms.evaluate_scores import EvaluateScores
 from .algorithms.explain_model import ExplainModel
 from .algorithms.extract_plots import ExtractPlots
 from .algorithms.index_raster import IndexRaster
@@ -41,6 +42,7 @@ ALGORITHMS = (
     ExtractPlots,
     TrainModel,
     ScorePlots,
+    EvaluateScores,
     ExplainModel,
 )
 

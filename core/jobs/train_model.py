@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from geopandas import GeoDataFrame
 
@@ -17,18 +16,18 @@ from ..imagery.model_fit import is_known, match_flights
 from ..imagery.scoring_season import with_flags
 from ..imagery.source import Imagery
 from ..imagery.training_season import TrainingSeason, read_training_season
-from ..imagery.trials import split_trials
+from ..imagery.trials import split_trials, trial_names
 from ..models.card import Performance
 from ..models.ensemble import Ensemble
 from ..models.fitting import adapting, recipe_for
 from ..models.model import Model
 from ..models.predictor import Lesson
-from ..models.report import training_report
 from ..models.season import places_within
 from ..models.training import train
 from ..plots.outlines import plot_outlines
 from ..plots.scored_plots import scored_plots
 from ..plots.target import describe_trait
+from ..reports.training import training_report
 from .score_plots import named, report_scores
 
 # An adapted model is validated on the new flights, so those may lie farther from the base model's own.
@@ -96,19 +95,19 @@ def train_model(
     )
     if base:
         architecture = f"{base.card.architecture.removesuffix(', adapted')}, adapted"
-        recipe = adapting(_on_flights(base, read, largest_gap, feedback), lesson, feedback.part(reading, 0.9))
+        recipe = adapting(_on_flights(base, read, largest_gap), lesson, feedback.part(reading, 0.9))
     else:
         recipe = recipe_for(architecture, lesson, feedback)
     feedback.info(f"Training {architecture} on {len(scored.scores)} scored plots and {len(read.flights)} flights.")
     step = feedback.part(0.9 if base else reading, 1)
-    trained = train(architecture, recipe, lesson, read.inputs, scored.held_out, step)
+    trained = train(architecture, recipe, lesson, read.inputs, scored.held_out, trial_names(trials), step)
 
     card, table = trained.model.card, with_flags(trained.table, read.flags)
     with staged_file(model, feedback) as path:
         trained.model.save(path)
     if report:
         with staged_file(report, feedback) as path:
-            path.write_text(training_report(trained, lesson, outlines, trials), encoding="utf-8")
+            path.write_text(training_report(trained, lesson, outlines, trial_names(trials)), encoding="utf-8")
     report_scores(table, card, feedback)
     performance, baseline = card.validation.model, card.validation.baseline
     feedback.info(f"The baseline has {baseline.headline} on the same plots.")
@@ -123,7 +122,7 @@ def train_model(
     return TrainedModel(table.set_axis(plots.index), *figures, trait.lowest, trait.highest)
 
 
-def _on_flights(base: Model, read: TrainingSeason, largest_gap: int, feedback: Feedback) -> Ensemble:
+def _on_flights(base: Model, read: TrainingSeason, largest_gap: int) -> Ensemble:
     """The base model's members, taking the new trial's flights for their own."""
     inputs, gap = base.card.inputs, _GAPS_WHEN_ADAPTING * largest_gap
     match_flights(inputs, read.flights, gap)  # for its refusals
@@ -134,7 +133,10 @@ def _on_flights(base: Model, read: TrainingSeason, largest_gap: int, feedback: F
             "days of any of those. Fill in the sowing dates, or train a new model."
         )
     if is_known(inputs, read.flights):
-        feedback.warn("The model to adapt was trained on these flights. If on these plots too, accuracy is overstated.")
+        raise PlotScoreError(
+            "The model to adapt was trained on these very flights, so no fair test of the result is possible. "
+            "Leave it out, and train a new model on all your scores."
+        )
     return Ensemble([replace(part, flights=places_within(part.flights, places)) for part in base.ensemble.parts])
 
 

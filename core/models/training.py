@@ -12,7 +12,7 @@ from ..feedback import LOG, Feedback
 from .calibration import calibrate, calibrated
 from .card import Card, Inputs, Performance, Validation
 from .fitting import Recipe, held_out_predictions, recipe_for
-from .measures import performance
+from .measures import once_each, performance, within_trials
 from .model import Model
 from .predictor import Lesson
 from .sensitivity import reliance, sensitivity
@@ -56,8 +56,10 @@ def validate(lesson: Lesson, architecture: str | Recipe, feedback: Feedback = LO
     return Validated(raw, scores, performance(trait, lesson.scores, scores["score"].to_numpy(), chance), by_member)
 
 
-def train(name: str, recipe: Recipe, lesson: Lesson, inputs: Inputs, held_out: str, feedback: Feedback) -> Trained:
-    """Validate on folds, beside the baseline, and then train on all the scored plots."""
+def train(
+    name: str, recipe: Recipe, lesson: Lesson, inputs: Inputs, held_out: str, trials: np.ndarray, feedback: Feedback
+) -> Trained:
+    """Validate on folds, beside the baseline, and then train on all the scored plots. `trials` names each plot's."""
     season, positions = lesson.season, lesson.positions
     unseen = validate(lesson, recipe, feedback.part(0, 0.8))
     baseline = unseen if name == "Baseline" else validate(lesson, "Baseline")
@@ -78,8 +80,8 @@ def train(name: str, recipe: Recipe, lesson: Lesson, inputs: Inputs, held_out: s
             plots=len(positions),
             groups=len(np.unique(lesson.groups)),
             folds=len(held_out_folds(lesson.groups)),
-            model=unseen.performance,
-            baseline=baseline.performance,
+            model=_judged(unseen, lesson, trials[positions]),
+            baseline=_judged(baseline, lesson, trials[positions]),
         ),
         seed=lesson.seed,
     )
@@ -89,3 +91,12 @@ def train(name: str, recipe: Recipe, lesson: Lesson, inputs: Inputs, held_out: s
     return Trained(
         model, unseen, baseline, model.score_table(raw, season, unseen.scores.set_axis(positions)), fit.losses
     )
+
+
+def _judged(validated: Validated, lesson: Lesson, trials: np.ndarray) -> Performance:
+    if len(set(trials)) == 1:
+        return validated.performance
+    figures = within_trials(
+        lesson.trait, lesson.scores, validated.scores["score"].to_numpy(), trials, once_each(trials)
+    )
+    return replace(validated.performance, within_trials=float(np.nan_to_num(figures["skill"][0])))

@@ -90,7 +90,7 @@ def scored_plots(
     scored = ScoredPlots(target[:200], labels, positions, scores[positions], groups, held_out[:200])
     if labels:
         feedback.info(f"The score is the probability of '{labels[1]}', as against '{labels[0]}'.")
-        if _lie_in_blocks(centres, scored.scores):
+        if lie_in_blocks(centres, scored.scores):
             feedback.warn(
                 f"Plots with the same '{target}' lie together in the field. A model can tell such blocks apart by "
                 "their soil or light alone, so its accuracy may not be due to the crop. As a check, train on "
@@ -110,7 +110,7 @@ def _named_groups(
     return number_groups(names)
 
 
-def _lie_in_blocks(centres: np.ndarray, labels: np.ndarray) -> bool:
+def lie_in_blocks(centres: np.ndarray, labels: np.ndarray) -> bool:
     from scipy.spatial import KDTree
 
     neighbours = KDTree(centres).query(centres, k=2)[1][:, 1]

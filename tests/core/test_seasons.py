@@ -89,6 +89,8 @@ def test_another_season_gets_wider_intervals_and_adapting_removes_its_bias(other
     assert not again.flag.fillna("").str.contains("training flights").any()
     with pytest.raises(PlotScoreError, match="one of the inputs"):
         train_model(few, other.as_flown, "rust", base, group="genotype", base_model=base)
+    with pytest.raises(PlotScoreError, match="these very flights"):
+        train_model(few, other.as_flown, "rust", tmp_path / "again.safetensors", group="genotype", base_model=model)
 
 
 def test_pooled_trials_train_and_score_each_on_its_own_flights(tiny, other, tmp_path):
@@ -108,6 +110,7 @@ def test_pooled_trials_train_and_score_each_on_its_own_flights(tiny, other, tmp_
     result = train_model(plots, imagery, "rust", model, trial="site", feedback=heard.feedback, **QUICK)
     assert "not every trial was flown then" in heard.text("warning")
     assert (result.table.score.groupby(plots.site).corr(plots.rust) > 0.75).all()
+    assert 0.5 < read_card(model).validation.model.skill < result.r2
     again = score_plots(plots.rename(columns={"site": "Trial"}), imagery, model).table
     predicted = result.table.source == "predicted"
     np.testing.assert_allclose(again.score[predicted], result.table.score[predicted], atol=1e-3)

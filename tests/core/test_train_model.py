@@ -31,9 +31,9 @@ def train(tmp_path):
     return run
 
 
-def test_the_reported_accuracy_is_that_of_the_held_out_scores(small, train, tmp_path):
+def test_the_reported_accuracy_is_that_of_the_held_out_scores(small, train):
     plots, heard = gpd.read_file(small.plots), Heard()
-    result = train(small, report=tmp_path / "report.html", feedback=heard.feedback)
+    result = train(small, feedback=heard.feedback)
     scored, table = plots.rust.notna(), result.table
     assert (table.source[scored] == "held-out").all() and (table.source[~scored] == "predicted").all()
     assert result.r2 == pytest.approx(r2_score(plots.rust[scored], table.score[scored])) and result.r2 > 0.6
@@ -43,7 +43,6 @@ def test_the_reported_accuracy_is_that_of_the_held_out_scores(small, train, tmp_
     )
     assert (validation.plots, validation.groups) == (scored.sum(), plots.genotype[scored].nunique())
     assert 0.88 < plots.rust[scored].between(table.score_lo[scored], table.score_hi[scored]).mean() < 0.96
-    assert (tmp_path / "report.html").read_text().count("<circle") == scored.sum()
     assert len(set(np.round(heard.all("progress"), 1))) >= 10
 
 
@@ -130,13 +129,6 @@ def test_unusable_scores_are_explained_and_nothing_is_written(tiny, train, chang
     with pytest.raises(PlotScoreError, match=message):
         train(tiny, change(gpd.read_file(tiny.plots)))
     assert not train.model.exists()
-
-
-def test_the_trait_name_stays_text_in_the_report(tiny, train, tmp_path):
-    plots = gpd.read_file(tiny.plots).rename(columns={"rust": "<b>Ü"})
-    train(tiny, plots, target="<b>Ü", report=tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "&lt;b&gt;Ü" in page and "<b>Ü" not in page
 
 
 def test_ridge_agrees_with_scikit_learn():

@@ -8,7 +8,7 @@ def test_a_cnn_of_lodging_serves_detection_the_explanation_and_the_dock(dock, fi
     trial, model = {"PLOTS": plots, "FLIGHTS": files["flights"]}, str(tmp_path / "lodging.safetensors")
     training = {"TARGET": "lodging", "GROUP": "genotype", "ARCHITECTURE": "2D-CNN", "MODEL": model}
     done = run("trainmodel", **trial, **training, OUTPUT=TEMPORARY)
-    assert done.results["AUC"] > 0.7 and done.results["SEVERITY_MAE"] > 0
+    assert done.results["R2"] > 0.3 and done.results["MAE"] > 0
 
     layer = run("detectlodging", **trial, MODEL=model, OUTPUT=TEMPORARY).layer()
     assert {0, 1} <= set(column(layer, "lodged")) and column(layer, "lodg_score") == column(layer, "score")
@@ -23,7 +23,7 @@ def test_a_cnn_of_lodging_serves_detection_the_explanation_and_the_dock(dock, fi
 
     dock.trial.flights.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(files["flights"], "flights")))
     type_into(dock.scoring.model.file.lineEdit(), model)
-    assert "which plots have any" in dock.scoring.model.summary.text()
+    assert "2D-CNN" in dock.scoring.model.summary.text()
     click(dock.scoring.score_button)
     wait_until(lambda: not dock.runner.is_busy)
     layer = dock.scoring.colours.layer.currentLayer()
@@ -37,5 +37,6 @@ def test_labels_and_adapting(files, plots):
     said = dict(zip(column(layer, "score"), column(layer, "score_label")))
     assert said[max(filter(None, said))] == "WW" and 0 < done.results["F1"] <= 1 and done.results["SEVERITY_R2"] is None
 
-    done = run("trainmodel", **trial, TARGET="rust", BASE_MODEL=files["Baseline"])
-    assert done.results["R2"] > 0.5
+    other = run("demotrial", SIZE="tiny", SEED=2, FOLDER=TEMPORARY).results
+    trial.update(PLOTS=other["PLOTS"], FLIGHTS=other["FLIGHTS"])
+    assert run("trainmodel", **trial, TARGET="rust", BASE_MODEL=files["Baseline"]).results["R2"] > 0.4
