@@ -15,7 +15,9 @@ from ..processing_provider.styles import COLUMN_PROPERTY, flight_dates
 from .review.controls import DIRECTIONS, Controls
 from .review.edits import Edits
 from .review.follower import MapFollower
+from .review.overlay import Overlay, newest_overlay
 from .review.queue import Queue, decision, without_outlines
+from .review.scored import doubts_elsewhere
 from .review.strip_view import StripView
 from .review.strips import Strips
 from .review.summary import Summary
@@ -41,6 +43,8 @@ class ReviewPage(QWidget):
         self._layer_id = ""
         self._selection: list[int] = []
         self._undecided = 0
+        self._overlay: Overlay | None = None
+        self._is_explaining = False  # at first, so that the model does not sway a visual score
         self._is_active = False
         self.queue, self.strips, self.follower = Queue(), Strips(trial), MapFollower(iface.mapCanvas())
         self.check_button, self.resume_button = QPushButton("Check plots"), QPushButton("Prepare the pictures")
@@ -72,7 +76,7 @@ class ReviewPage(QWidget):
         runner.busyChanged.connect(self._update_buttons)
         self.check_button.clicked.connect(self._check)
         self.resume_button.clicked.connect(self._resume)
-        self.order.activated.connect(self._start_again)
+        self.order.activated.connect(self._take_order)
         self.direction.activated.connect(self._start_again)
         self.controls.score_column.activated.connect(self._catch_up)
         self.controls.commanded.connect(self._obey)
@@ -129,6 +133,7 @@ class ReviewPage(QWidget):
             return
         before, plots = self.queue.current, self._plots_to_review()
         self._list_columns()
+        self._overlay = newest_overlay()
         if {plot.id() for plot in plots} != set(self.queue.ids):
             self._sort(plots)
             self.queue.go_to(before)
@@ -153,11 +158,26 @@ class ReviewPage(QWidget):
             return
         numeric = [field.name() for field in self._layer.fields() if field.isNumeric()]
         concern = next((name for name in numeric if name.lower() == CONCERN), "")
-        _offer(self.order, "flagged first", numeric, concern)
-        _offer(self.controls.score_column, "no column", self._edits.score_columns(), "")
+        elsewhere = {name: f"{name}, in '{layer.name()}'" for name, layer in doubts_elsewhere(self._layer).items()}
+        _offer(self.order, {"": "flagged first", **{name: name for name in numeric}, **elsewhere}, concern)
+        _offer(self.controls.score_column, {"": "no column", **{name: name for name in self._edits.score_columns()}})
 
     def _sort(self, plots: list[QgsFeature]) -> None:
         self.queue.sort(plots, self.order.currentData() or "", lowest_first=self.direction.currentIndex() == 1)
+
+    def _take_order(self) -> None:
+        column = self.order.currentData()
+        if self._layer is not None and (scored := doubts_elsewhere(self._layer).get(column)) is not None:
+            self._review_result(scored)
+            self.order.setCurrentIndex(self.order.findData(column))
+            self._say(f"Your review now goes into '{scored.name()}'.")
+        self._start_again()
+
+    def _review_result(self, layer: QgsVectorLayer) -> None:
+        self.direction.setCurrentIndex(0)
+        self._trial.selected_only.setChecked(False)
+        self._trial.plots.setLayer(layer)
+        self.view.setFocus()
 
     def _start_again(self) -> None:
         self._sort(self._plots_to_review())
@@ -197,7 +217,8 @@ class ReviewPage(QWidget):
             self.view.show_note(str(error))
             return
         if strip:
-            self.view.show_strip(strip, plot.geometry())
+            self.view.overlay = self._overlay if self._is_explaining else None
+            self.view.show_strip(strip, plot.geometry(), self._trial.plots.currentLayer().crs())
         else:
             self.view.show_note("No pictures yet." if self.strips.is_halted else "Preparing the pictures…")
 
@@ -232,6 +253,8 @@ class ReviewPage(QWidget):
         self.direction.setEnabled(bool(self.order.currentData()))
         self.controls.setEnabled(bool(self.queue.ids))
         self.controls.buttons["save"].setEnabled(self._layer is not None and self._layer.isModified())
+        self.controls.buttons["explain"].setVisible(self._overlay is not None)
+        self.controls.buttons["explain"].setChecked(self._is_explaining)
         self.resume_button.setVisible(self.strips.is_halted)
 
     def _say(self, text: str, is_error: bool = False) -> None:
@@ -247,7 +270,7 @@ class ReviewPage(QWidget):
         if command == "drop score":
             typed.clear()
         try:
-            if typed.text() and command not in ("score", "new column"):
+            if typed.text() and command not in ("score", "new column", "explain"):
                 raise PlotScoreError(f"Press Enter to record the score {typed.text()}, or Esc to drop it.")
             self._say(self._carry_out(command, self._edits, plot))
         except PlotScoreError as error:
@@ -276,6 +299,10 @@ class ReviewPage(QWidget):
             said, edited_plot = edits.undo() if command == "undo" else edits.redo()
             self.queue.go_to(edited_plot)
             return f"{said}."
+        if command == "explain":
+            if self._overlay is None:
+                return "Run 'Explain a model' first."
+            self._is_explaining = not self._is_explaining
         if command == "new column":
             return self._add_score_column(edits, plot)
         return f"{edits.save()}." if command == "save" else ""
@@ -306,19 +333,16 @@ class ReviewPage(QWidget):
 
     def _checked(self, finished: Finished) -> str:
         (layer,) = finished.layers
-        self.direction.setCurrentIndex(0)
-        self._trial.selected_only.setChecked(False)
-        self._trial.plots.setLayer(layer)
-        self.view.setFocus()
+        self._review_result(layer)
         return "Your review now goes into 'Checked plots'. To keep it, right-click it and choose Make Permanent."
 
 
-def _offer(box: QComboBox, none: str, columns: list[str], default: str) -> None:
-    """List the columns, keeping the one chosen."""
-    if [box.itemData(number) for number in range(box.count())] == ["", *columns]:
+def _offer(box: QComboBox, labels: dict[str, str], default: str = "") -> None:
+    """List the columns by their labels, keeping the one chosen."""
+    if {box.itemData(number): box.itemText(number) for number in range(box.count())} == labels:
         return
     chosen = box.currentData() if box.count() else default
     box.clear()
-    for column in ("", *columns):
-        box.addItem(column or none, column)
+    for column, label in labels.items():
+        box.addItem(label, column)
     box.setCurrentIndex(max(box.findData(chosen), 0))

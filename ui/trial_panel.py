@@ -29,6 +29,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ..processing_provider.call import plain_value
 from ..processing_provider.parameters import BANDS, FLIGHTS, PLOTS, RASTERS
+from .result_rasters import result_tags
 from .widgets import layer_box, open_algorithm_dialog
 
 
@@ -59,7 +60,9 @@ class TrialPanel(QWidget):
         form.addRow(self.bands)
         self.plots.layerChanged.connect(self._update)
         self.flights.layerChanged.connect(self._update)
+        QgsProject.instance().layersAdded.connect(self._leave_out_results)
         QgsProject.instance().layersAdded.connect(self._prefer_flights_table)
+        self._leave_out_results()
         self._prefer_flights_table(QgsProject.instance().mapLayers().values())
         self._update()
 
@@ -82,6 +85,10 @@ class TrialPanel(QWidget):
     def _update(self) -> None:
         self.bands.setVisible(isinstance(self.flights.currentLayer(), QgsRasterLayer))
         self.changed.emit()
+
+    def _leave_out_results(self) -> None:
+        """A map of height, lodging or an explanation is no flight."""
+        self.flights.setExceptedLayerList(list(filter(result_tags, QgsProject.instance().mapLayers().values())))
 
     def _prefer_flights_table(self, layers: Iterable[QgsMapLayer]) -> None:
         """Choose a flights table among the layers; one whose flights are aligned, if there is one."""

@@ -1,16 +1,20 @@
 import math
+import os
 import shutil
 from pathlib import Path
 
 import processing
 import pytest
+from osgeo import gdal
 from qgis.core import (
     QgsApplication,
+    QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsField,
     QgsGeometry,
     QgsProject,
     QgsRasterLayer,
+    QgsRectangle,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QMetaType, QPointF, Qt, QTimer
@@ -19,7 +23,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QAction, QApplication
 from qgis.utils import iface
 
-from driving import TEMPORARY, click, column, pick, wait_until
+from driving import TEMPORARY, click, column, fills, loaded, pick, wait_until
 
 Key = Qt.Key
 SHIFT, CTRL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
@@ -385,3 +389,108 @@ def test_check_plots_puts_a_misplaced_plot_first(dock, page, plots):
     assert checked.name() == "Checked plots" and page.order.currentText() == "concern"
     concern = by_id(checked, "concern")
     assert concern[shown(page)] == max(concern.values()) and misplaced["plot_id"] in walk(page, 5)
+
+
+def explanation(path, plots, plot_id, trait="rust", highest=9):
+    """A map that is 1 in every plot, but for 9 in the north-east quarter of one."""
+    extent, outline = plots.extent(), feature(plots, plot_id).geometry()
+    centre = outline.centroid().asPoint()
+    quarter = outline.intersection(QgsGeometry.fromRect(QgsRectangle(centre, centre.project(20, 45))))
+    raster = gdal.GetDriverByName("GTiff").Create(
+        str(path), int(extent.width() / 0.05), int(extent.height() / 0.05), 1, gdal.GDT_Float32
+    )
+    raster.SetGeoTransform((extent.xMinimum(), 0.05, 0, extent.yMaximum(), 0, -0.05))
+    raster.SetProjection(plots.crs().toWkt())
+    raster.SetMetadata({"PLOTSCORE_RESULT": "explanation", "LOWEST": "1.0", "HIGHEST": str(highest)})
+    band = raster.GetRasterBand(1)
+    band.SetDescription(trait)
+    band.SetNoDataValue(math.nan)
+    band.Fill(math.nan)
+    gdal.Rasterize(raster, plots.source(), burnValues=[1])
+    gdal.Rasterize(raster, geojson(quarter, plots.crs()), burnValues=[9])
+    del band, raster
+    return QgsRasterLayer(str(path), path.stem), quarter
+
+
+def geojson(geometry, crs):
+    named = f'"crs": {{"type": "name", "properties": {{"name": "{crs.authid()}"}}}}'
+    return f'{{"type": "Feature", {named}, "properties": {{}}, "geometry": {geometry.asJson()}}}'
+
+
+def tinted(page, crs, ground_crs):
+    """The points of the first picture that E changes, on the ground, and the most blue that it adds."""
+    box, place = next(iter(page.view.boxes().values())), page.view.strip.placement
+    plain = page.view.grab().toImage()
+    press(Key.Key_E)
+    explained = page.view.grab().toImage()
+    press(Key.Key_E)
+    assert page.view.grab().toImage() == plain
+    to_ground, points, most = QgsCoordinateTransform(crs, ground_crs, QgsProject.instance()), [], 0
+    for x in range(int(box.left()), int(box.right())):
+        for y in range(int(box.top()), int(box.bottom())):
+            most = max(most, added := explained.pixelColor(x, y).blue() - plain.pixelColor(x, y).blue())
+            if added > 50:
+                right, down = (x + 0.5 - box.left()) / box.width(), (y + 0.5 - box.top()) / box.height()
+                east, north = place.shift(right * place.length, down * place.width)
+                points.append(to_ground.transform(place.top_left[0] + east, place.top_left[1] + north))
+    return points, most
+
+
+def test_an_explanation_tints_the_ground_where_it_is_high(dock, page, plots, tmp_path):
+    button = page.controls.buttons["explain"]
+    press(Key.Key_E)
+    assert "Explain a model" in page.message.text() and not button.isVisible()
+    rust, quarter = explanation(tmp_path / "rust.tif", plots, shown(page))
+    add(rust)
+    wait_until(button.isVisible, 2)
+    for layer in (plots, copy_of(plots, QgsCoordinateReferenceSystem("EPSG:4326"))):
+        review(dock, layer)
+        pictures(page)
+        wait_until(lambda: not page.strips.runner.is_busy)
+        QTest.qWait(20)
+        points, strongest = tinted(page, layer.crs(), plots.crs())
+        assert QgsGeometry.fromMultiPointXY(points).convexHull().hausdorffDistance(quarter) < 0.2
+
+    # The same values are paler on a longer scale. The newer file is taken, whichever was opened first.
+    mildew = add(explanation(tmp_path / "mildew.tif", plots, shown(page), "mildew", highest=17)[0])
+    explanation(tmp_path / "old.tif", plots, shown(page), "old")
+    os.utime(tmp_path / "old.tif", (0, 1))
+    old = add(QgsRasterLayer(str(tmp_path / "old.tif"), "old"))
+    QTest.qWait(20)
+    assert tinted(page, layer.crs(), plots.crs())[1] == pytest.approx(strongest / 2, rel=0.1)
+    click(button)
+    press(Key.Key_Right)
+    assert button.isChecked() and page.view.overlay.trait == "mildew"
+    QgsProject.instance().removeMapLayer(mildew)
+    wait_until(lambda: page.view.overlay.trait == "rust", 2)
+    click(button)
+    QgsProject.instance().removeMapLayers([rust.id(), old.id()])
+    wait_until(lambda: not button.isVisible(), 2)
+
+
+def test_a_result_raster_is_not_taken_for_a_flight(dock, files, plots, tmp_path):
+    add(explanation(tmp_path / "rust.tif", plots, column(plots, "plot_id")[0])[0])
+    assert dock.trial.flights.currentLayer() is None and not dock.trial.is_complete
+    flight = add(QgsRasterLayer(files["picture"], "flight"))
+    add(QgsRasterLayer(str(tmp_path / "rust.tif"), "again"))
+    assert dock.trial.flights.currentLayer() is flight and dock.trial.flights.count() == 1
+
+
+def test_after_training_plots_are_coloured_and_queued_by_uncertainty_and_error(dock, page, plots):
+    lesson = {"TARGET": "rust", "GROUP": "genotype", "ARCHITECTURE": "Baseline", "MODEL": TEMPORARY}
+    processing.runAndLoadResults("plotscore:trainmodel", {**dock.trial.parameters(), **lesson, "OUTPUT": loaded()})
+    colours = dock.scoring.colours
+    wait_until(lambda: colours.column.currentField() == "score", 5)
+    scored = colours.layer.currentLayer()
+    assert dock.trial.plots.currentLayer() is plots
+    page.order.setCurrentIndex(page.order.findText(f"score_uncertainty, in '{scored.name()}'") - 1)
+    QTest.keyClick(page.order, Key.Key_Down)
+    assert dock.trial.plots.currentLayer() is scored and page.order.currentText() == "score_uncertainty"
+    for name in ("score_uncertainty", "score_error"):
+        pick(page.order, name)
+        values = by_id(scored, name)
+        assert name in page.summary.details.text()
+        assert [values[one] for one in walk(page, 4)] == sorted(filter(None, values.values()), reverse=True)[:4]
+        pick(colours.column, name)
+        ranked = sorted(pair for pair in zip(column(scored, name), fills(scored)) if pair[0] is not None)
+        assert (ranked[0][1], ranked[-1][1]) == ("#440154", "#fde725")

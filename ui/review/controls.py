@@ -28,11 +28,11 @@ _COMMANDS = {
     **dict.fromkeys(("Left", "Up"), "previous"),
     **dict.fromkeys(("Return", "Enter"), "score"),
     **dict.fromkeys(("Ctrl+Y", "Ctrl+Shift+Z"), "redo"),
-    **{"A": "accept", "X": "exclude", "R": "reopen", "Ctrl+Z": "undo", "Esc": "drop score"},
+    **{"A": "accept", "X": "exclude", "R": "reopen", "E": "explain", "Ctrl+Z": "undo", "Esc": "drop score"},
     **{f"{held}+{way.title()}": f"{what} {way}" for what, held in _NUDGE_KEYS.items() for way in DIRECTIONS},
 }
-# A key that is held down must not decide plots that nobody has seen.
-_NOT_REPEATED = ("accept", "exclude", "score")
+# A key that is held down must not decide plots that nobody has seen, nor make the pictures flicker.
+_NOT_REPEATED = ("accept", "exclude", "score", "explain")
 _MODIFIERS = {
     "Ctrl": Qt.KeyboardModifier.ControlModifier,
     "Alt": Qt.KeyboardModifier.AltModifier,
@@ -59,7 +59,7 @@ class Controls(QWidget):
         policy.setRetainSizeWhenHidden(True)
         self.keys_hint.setSizePolicy(policy)
 
-        deciding = {"previous": "←", "accept": "A", "exclude": "X", "reopen": "R", "next": "→"}
+        deciding = {"previous": "←", "accept": "A", "exclude": "X", "reopen": "R", "next": "→", "explain": "E"}
         rows = [
             [self._button(command, f"{command.title()}\n{key}") for command, key in deciding.items()],
             [*self._nudging("plot"), self.step],
@@ -76,6 +76,8 @@ class Controls(QWidget):
                 row.addWidget(widget)
         for widget in (self.step, self.buttons["undo"]):
             widget.setFixedWidth(self.buttons["undo"].sizeHint().width())
+        self.buttons["explain"].setCheckable(True)
+        self.buttons["explain"].setToolTip("Tint the pictures where the model sees its trait")
         for widget in (pictures, self.score):
             widget.installEventFilter(self)
         self.score_column.activated.connect(lambda: pictures.setFocus())

@@ -5,15 +5,17 @@ from __future__ import annotations
 import base64
 import math
 
-from qgis.core import QgsGeometry
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry
 from qgis.PyQt.QtCore import QDate, QLocale, QPointF, QRectF, Qt
-from qgis.PyQt.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from qgis.PyQt.QtGui import QColor, QImage, QLinearGradient, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QSizePolicy, QWidget
 
 from ...core.imagery.strip import Strip
+from .overlay import CLEAR, STRONGEST, Overlay
 
 OUTLINE_COLOUR = "#ff00ff"  # unlike any crop or soil, and unlike QGIS's selection
 _LABEL_GROUND = QColor(0, 0, 0, 150)
+_KEY_GROUND = QColor(40, 40, 40)
 _GAP = 3  # pixels
 _LEAST_HEIGHT = 190  # pixels
 
@@ -27,16 +29,19 @@ class StripView(QWidget):
         self.setAccessibleName("The plot on each flight")
         self.setToolTip("Double-click a picture to see that flight alone, and again to see them all")
         self._alone: str | None = None  # the date of the flight that is shown alone
+        self.overlay: Overlay | None = None  # for the next strip that is shown
         self.show_note("")
 
     def show_note(self, note: str) -> None:
         self.note = note
         self.strip: Strip | None = None
         self._images: dict[str, QImage] = {}
+        self._tint: QImage | None = None
         self.update()
 
-    def show_strip(self, strip: Strip, outline: QgsGeometry) -> None:
+    def show_strip(self, strip: Strip, outline: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
         self.note, self.strip = "", strip
+        self._tint = self.overlay and self.overlay.tint(strip.placement, crs)
         self._images = {one.date: QImage.fromData(base64.b64decode(one.jpeg)) for one in strip.pictures}
         flat = QgsGeometry(outline.constGet().segmentize())
         self._rings = [
@@ -82,6 +87,8 @@ class StripView(QWidget):
             self._draw_picture(painter, date, box)
         if boxes:
             self._draw_north(painter, next(iter(boxes.values())))
+        if boxes and self.overlay:
+            self._draw_key(painter, self.overlay)
         if self.hasFocus():
             painter.setPen(QPen(self.palette().highlight().color(), 2))
             painter.drawRect(self.rect().adjusted(1, 1, -1, -1))
@@ -94,6 +101,8 @@ class StripView(QWidget):
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "no imagery")
         else:
             painter.drawImage(box, self._images[date])
+            if self._tint is not None:
+                painter.drawImage(box, self._tint)
         if day := QLocale.c().toString(QDate.fromString(date, Qt.DateFormat.ISODate), " d MMM "):
             label = painter.boundingRect(box, Qt.AlignmentFlag.AlignTop, day)
             painter.fillRect(label, _LABEL_GROUND)
@@ -102,6 +111,22 @@ class StripView(QWidget):
         for ring in self._rings:
             points = [box.topLeft() + QPointF(across * box.width(), down * box.height()) for across, down in ring]
             painter.drawPolyline(QPolygonF(points))
+
+    def _draw_key(self, painter: QPainter, overlay: Overlay) -> None:
+        """Over the foot of the pictures, so that they keep still when it comes and goes."""
+        metrics = painter.fontMetrics()
+        trait = metrics.elidedText(overlay.trait, Qt.TextElideMode.ElideRight, self.width() // 3)
+        before, after = f" Where the model sees {trait}:  {overlay.lowest:.4g} ", f" {overlay.highest:.4g} "
+        start, height = _GAP + metrics.horizontalAdvance(before), metrics.height()
+        bar = QRectF(start, self.height() - _GAP - height, 3 * height, height)
+        key = bar.adjusted(_GAP - start, 0, metrics.horizontalAdvance(after), 0)
+        shades = QLinearGradient(bar.topLeft(), bar.topRight())
+        shades.setStops([(0, CLEAR), (1, STRONGEST)])
+        painter.fillRect(key, _KEY_GROUND)
+        painter.fillRect(bar, shades)
+        painter.setPen(Qt.GlobalColor.white)
+        painter.drawText(key, Qt.AlignmentFlag.AlignLeft, before)
+        painter.drawText(key.adjusted(bar.right() - _GAP, 0, 0, 0), Qt.AlignmentFlag.AlignLeft, after)
 
     def _draw_north(self, painter: QPainter, box: QRectF) -> None:
         """The pictures are turned so that the plot lies across them, which the map is not."""

@@ -1,8 +1,8 @@
-"""Noticing that a layer has changed."""
+"""Noticing that a layer has changed, or that layers have come or gone."""
 
 from __future__ import annotations
 
-from qgis.core import QgsMapLayer
+from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtBoundSignal, pyqtSignal
 
@@ -33,6 +33,8 @@ class LayerWatcher(QObject):
         super().__init__(parent)
         self._layers: list[QgsMapLayer] = []
         self._soon = QTimer(self, singleShot=True, timeout=self.changed)
+        QgsProject.instance().layersAdded.connect(self._notice)
+        QgsProject.instance().layersRemoved.connect(self._notice)
 
     def watch(self, *layers: QgsMapLayer | None) -> None:
         self._soon.stop()
