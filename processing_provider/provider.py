@@ -20,6 +20,7 @@ from .algorithms.join_field_book import JoinFieldBook
 from .algorithms.plot_indices import PlotIndices
 from .algorithms.review_pictures import ReviewPictures
 from .algorithms.score_plots import ScorePlots
+from .algorithms.select_plots import SelectPlots
 from .algorithms.train_model import TrainModel
 from .interpreter import SETTING, SETTING_TITLE
 
@@ -38,6 +39,7 @@ ALGORITHMS = (
     CanopyHeight,
     DetectLodging,
     ExtractPlots,
+    SelectPlots,
     TrainModel,
     ScorePlots,
 )
