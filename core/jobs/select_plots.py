@@ -72,7 +72,7 @@ def select_plots(
 
     usable = _usable(plots, seen, trials, feedback)
     known, scores = known[usable], None if seen.scores is None else seen.scores[usable]
-    if not (left := np.count_nonzero(~known)):
+    if not (left := int(np.count_nonzero(~known))):
         raise PlotScoreError(
             "No plot is left to choose: each is scored already, excluded, empty or without imagery. Choose a column "
             "of scores (SCORED) only if some of its cells are empty."

@@ -36,7 +36,7 @@ def choose(
     With a model's `scores`, statistics count for more the more they go with those.
     """
     design = Design(components(profile, scores), np.arange(len(profile)) if groups is None else groups)
-    for position in np.flatnonzero(False if known is None else known):
+    for position in np.flatnonzero(False if known is None else known).tolist():
         design.observe(position)
     chosen = np.zeros(count, int)
     for number in range(count):
