@@ -17,6 +17,7 @@ from .standardise import centre_and_spread, standardise
 LINE_ERROR, PLOT_ERROR = 0.3, 0.3
 # Being odder than this makes a plot no more worth a visit: in SDs of one statistic, and times the usual plot in all.
 _FARTHEST, _OUTLYING = 3.0, 1.5
+_FARTHEST_SCORE = 2.5  # standard deviations
 _COMPONENTS = 150
 _ENOUGH_PLOTS = 1000  # to find the components from
 # Bare soil's usual value, and how much greener the trial must get for bare plots to be told from sown ones.
@@ -33,9 +34,10 @@ def choose(
 ) -> np.ndarray:
     """The positions of `count` plots, the most useful first. `known` marks those that are scored already.
 
-    With a model's `scores`, statistics count for more the more they go with those.
+    With a model's `scores`, the choice also serves to learn how those must be stretched and bent to fit the trial.
     """
-    design = Design(components(profile, scores), np.arange(len(profile)) if groups is None else groups)
+    terms = _components(profile) if scores is None else np.column_stack([_components(profile), _curve(scores)])
+    design = Design(terms, np.arange(len(profile)) if groups is None else groups)
     for position in np.flatnonzero(False if known is None else known).tolist():
         design.observe(position)
     chosen = np.zeros(count, int)
@@ -46,21 +48,24 @@ def choose(
     return chosen
 
 
-def components(profile: np.ndarray, scores: np.ndarray | None = None) -> np.ndarray:
+def _components(profile: np.ndarray) -> np.ndarray:
     """An intercept, and the plots' principal components, whose variances sum to about one."""
     sample = slice(None, None, len(profile) // _ENOUGH_PLOTS + 1)
     flat = profile.reshape(len(profile), -1)
     flat = standardise(flat, *centre_and_spread(flat[sample])).clip(-_FARTHEST, _FARTHEST)
     distance = np.linalg.norm(flat, axis=1, keepdims=True) + 1e-6
     flat *= np.minimum(_OUTLYING * np.median(distance) / distance, 1)
-    if scores is not None:
-        relevance = np.square(standardise(scores[:, None], *centre_and_spread(scores[:, None])).T @ flat)
-        flat *= np.sqrt(1 + relevance / (relevance.mean() + 1e-12))
     some = flat[sample].astype(np.float64)
     values, vectors = np.linalg.eigh(some @ some.T)
     axes = some.T @ (vectors / np.sqrt(values.clip(0) + 1e-6))[:, -_COMPONENTS:]
     size = np.sqrt(values.sum() / len(some) + 1e-6)
     return np.column_stack([np.ones(len(flat)), flat @ axes.astype(flat.dtype) / size])
+
+
+def _curve(scores: np.ndarray) -> np.ndarray:
+    """A slope and a bend, with variances of about 1/4 and 1/16."""
+    standard = standardise(scores[:, None], *centre_and_spread(scores[:, None])).clip(-_FARTHEST_SCORE, _FARTHEST_SCORE)
+    return np.column_stack([standard / 2, (standard**2 - 1) / 5.6])
 
 
 class Design:

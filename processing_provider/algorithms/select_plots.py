@@ -22,7 +22,7 @@ class SelectPlots(Algorithm):
 
     Choose the <b>genotype</b> column, and more lines get seen. If some plots have been scored already, choose that
     column: they are not chosen again, and the new plots fill the gaps that they leave. With a <b>model</b> of the
-    trait, the choice leans on what that model responds to.
+    trait, the choice also spans the range of its scores.
 
     <b>walk</b> numbers the plots up one alley and down the next. <b>priority</b> is 1 for the most useful plot: if
     time is short, leave out the highest numbers, and not the end of the walk.
