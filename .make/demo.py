@@ -1,4 +1,4 @@
-"""`make demo`, inside the QGIS desktop: simulate a trial, train TriNet, and score the plots from the dock."""
+"""`make demo`, inside the QGIS desktop: simulate a trial, train a model, and score the plots from the dock."""
 
 from __future__ import annotations
 
@@ -27,12 +27,11 @@ def main(iface: QgisInterface, folder: Path) -> None:
         **inputs,
         TARGET="rust",
         GROUP="genotype",
-        ARCHITECTURE="TriNet",
         MODEL=model,
         REPORT=report,
         OUTPUT=str(folder / "held_out.gpkg"),
     )
-    _say(f"R² on held-out genotypes (simulated): TriNet {trained['R2']:.3f}, baseline {trained['BASELINE_R2']:.3f}")
+    _say(f"R² on held-out genotypes (simulated): Auto {trained['R2']:.3f}, baseline {trained['BASELINE_R2']:.3f}")
     for layer in project.mapLayers().values():
         if Path(layer.source()).name in ("indices.gpkg", "held_out.gpkg"):
             project.layerTreeRoot().findLayer(layer).setItemVisibilityChecked(False)

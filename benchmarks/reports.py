@@ -38,7 +38,9 @@ def report_of(count: int, flights: int = 15) -> tuple[str, float]:
     row, col = np.divmod(plots, round(count**0.5))
     outlines = [Outline(one, None, np.ones(2)) for one in shapely.box(col, row, col + 0.8, row + 0.8)]
     trained, start = Trained(stand_in, model, baseline, model.scores, {}), time.process_time()
-    html = training_report(trained, Lesson(stand_in, plots, scores, plots // 2, TRAIT), outlines, np.full(len(outlines), ""))
+    html = training_report(
+        trained, Lesson(stand_in, plots, scores, plots // 2, TRAIT), outlines, np.full(len(outlines), "")
+    )
     return html, time.process_time() - start
 
 

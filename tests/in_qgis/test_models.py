@@ -4,7 +4,11 @@ from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
 from driving import TEMPORARY, click, colours_on_screen, column, fills, loaded, run, type_into, wait_until
 
 
-def test_a_cnn_of_lodging_serves_detection_the_explanation_and_the_dock(dock, files, plots, tmp_path):
+def test_a_cnn_of_lodging_serves_detection_the_explanation_and_the_dock(dock, tmp_path):
+    files = {
+        name.lower(): path for name, path in run("demotrial", SIZE="tiny", SEED=6, FOLDER=TEMPORARY).results.items()
+    }
+    plots = QgsProject.instance().addMapLayer(QgsVectorLayer(files["plots"], "a trial with much lodging"))
     trial, model = {"PLOTS": plots, "FLIGHTS": files["flights"]}, str(tmp_path / "lodging.safetensors")
     training = {"TARGET": "lodging", "GROUP": "genotype", "ARCHITECTURE": "2D-CNN", "MODEL": model}
     done = run("trainmodel", **trial, **training, OUTPUT=TEMPORARY)
@@ -21,6 +25,7 @@ def test_a_cnn_of_lodging_serves_detection_the_explanation_and_the_dock(dock, fi
     assert raster.renderer().classificationMin() == 0 and raster.extent().contains(plots.extent().center())
     assert "<img" in report.read_text(encoding="utf-8")
 
+    dock.trial.plots.setLayer(plots)
     dock.trial.flights.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(files["flights"], "flights")))
     type_into(dock.scoring.model.file.lineEdit(), model)
     assert "2D-CNN" in dock.scoring.model.summary.text()
