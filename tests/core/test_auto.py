@@ -4,6 +4,7 @@ import geopandas as gpd
 import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import laplacian_kernel
 
 from plotscore.core.errors import PlotScoreError
 from plotscore.core.feedback import LOG
@@ -88,6 +89,7 @@ def test_similarity_agrees_with_scikit_learn(monkeypatch):
     monkeypatch.setattr(similarity, "_PENALTIES", (0.3,))
     lesson = lesson_of(lambda red: red**2, 40)
     learnt = similarity.Similarity.learn(lesson, LOG)
-    examples, mean = learnt.predictor.examples.astype(float), lesson.scores.mean()
-    theirs = KernelRidge(0.3, kernel="laplacian").fit(examples, lesson.scores - mean).predict(examples) + mean
+    plain, mean = learnt.predictor.examples[0].astype(float), lesson.scores.mean()
+    kernel = (laplacian_kernel(plain) + laplacian_kernel(plain @ learnt.predictor.whitening[0])) / 2
+    theirs = KernelRidge(0.3, kernel="precomputed").fit(kernel, lesson.scores - mean).predict(kernel) + mean
     np.testing.assert_allclose(learnt.predictor.predict(learnt.features), theirs, atol=2e-3)

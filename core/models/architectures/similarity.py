@@ -26,10 +26,12 @@ _FARTHEST = 3.0  # standard deviations
 
 @dataclass(frozen=True)
 class Similarity(Predictor):
+    """Plots are compared twice: as they are, and whitened, so that indices which say the same count only once."""
+
     centre: np.ndarray
     spread: np.ndarray
-    whitening: np.ndarray  # for each flight, so that indices which say the same do not count many times over
-    examples: np.ndarray  # the training plots' statistics, standardised and whitened
+    whitening: np.ndarray  # for each flight
+    examples: np.ndarray  # the training plots' standardised statistics, flight by flight
     weights: np.ndarray
     intercept: np.ndarray
 
@@ -39,12 +41,13 @@ class Similarity(Predictor):
         chosen = np.sort(np.random.default_rng(lesson.seed).permutation(len(lesson.scores))[:_MOST_EXAMPLES])
         own, scores = features[lesson.positions[chosen]], lesson.scores[chosen]
         centre, spread = centre_and_spread(own)
-        by_flight = _by_flight(own, centre, spread)
-        values, vectors = np.linalg.eigh(by_flight.mT @ by_flight / len(own))
+        examples = _by_flight(own, centre, spread)
+        values, vectors = np.linalg.eigh(examples.mT @ examples / len(own))
         whitening = vectors / np.sqrt(values[:, None] + 1) @ vectors.mT
-        whitening /= np.abs(by_flight @ whitening).mean() + 1e-12
-        examples = _by_plot(by_flight @ whitening).astype(np.float16)
-        kernel = np.exp(-squareform(pdist(examples, "cityblock")) / examples.shape[1])
+        whitening /= np.abs(examples @ whitening).mean() + 1e-12
+        examples = examples.astype(np.float16)
+        distances = [squareform(pdist(view, "cityblock")) for view in _views(examples, whitening)]
+        kernel = np.exp(-np.array(distances) / centre.size).mean(axis=0)
 
         def solve(kept: np.ndarray, penalty: float) -> np.ndarray:
             return np.linalg.solve(
@@ -53,10 +56,8 @@ class Similarity(Predictor):
 
         tried = np.zeros((len(_PENALTIES), len(scores)))
         for held_out in held_out_folds(lesson.groups[chosen]):
-            for predicted, penalty in zip(tried, _PENALTIES, strict=True):
-                predicted[held_out] = scores[~held_out].mean() + kernel[held_out][:, ~held_out] @ solve(
-                    ~held_out, penalty
-                )
+            alike, mean = kernel[held_out][:, ~held_out], scores[~held_out].mean()
+            tried[:, held_out] = [mean + alike @ solve(~held_out, penalty) for penalty in _PENALTIES]
         best = np.square(tried - scores).sum(axis=1).argmin()
         inner = np.full(len(lesson.scores), np.nan)
         inner[chosen] = tried[best]
@@ -65,19 +66,16 @@ class Similarity(Predictor):
 
     @classmethod
     def restore(cls, tensors: Tensors, settings: Mapping[str, float], flights: int, bands: int, indices: int) -> Self:
-        centre, spread = (
-            tensors[name].reshape(flights, bands + indices, len(WHOLE_PLOT)) for name in ("centre", "spread")
-        )
-        examples = tensors["examples"].reshape(-1, centre.size)
-        whitening = tensors["whitening"].reshape(flights, centre[0].size, centre[0].size)
-        return cls(
-            centre,
-            spread,
-            whitening,
-            examples,
-            tensors["weights"].reshape(len(examples)),
-            tensors["intercept"].reshape(1),
-        )
+        shape, each = (flights, bands + indices, len(WHOLE_PLOT)), (bands + indices) * len(WHOLE_PLOT)
+        count = tensors["weights"].size
+        shapes = {
+            "centre": shape,
+            "spread": shape,
+            "whitening": (flights, each, each),
+            "examples": (flights, count, each),
+        }
+        sized = {name: tensors[name].reshape(size) for name, size in shapes.items()}
+        return cls(**sized, weights=tensors["weights"].ravel(), intercept=tensors["intercept"].reshape(1))
 
     def store(self) -> tuple[Tensors, dict[str, float]]:
         return asdict(self), {}
@@ -87,10 +85,10 @@ class Similarity(Predictor):
         return season.profile[..., WHOLE_PLOT]
 
     def predict(self, features: np.ndarray) -> np.ndarray:
-        flat = _by_plot(_by_flight(features, self.centre, self.spread) @ self.whitening)
-        return np.asarray(
-            np.exp(-cdist(flat, self.examples, "cityblock") / flat.shape[1]) @ self.weights + self.intercept
-        )
+        plots = _by_flight(features, self.centre, self.spread)
+        pairs = zip(_views(plots, self.whitening), _views(self.examples, self.whitening), strict=True)
+        distances = np.array([cdist(*pair, "cityblock") for pair in pairs])
+        return np.asarray(np.exp(-distances / self.centre.size).mean(axis=0) @ self.weights + self.intercept)
 
 
 def _by_flight(features: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
@@ -98,5 +96,7 @@ def _by_flight(features: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> 
     return standard.reshape(*features.shape[:2], -1).swapaxes(0, 1)
 
 
-def _by_plot(by_flight: np.ndarray) -> np.ndarray:
-    return by_flight.swapaxes(0, 1).reshape(by_flight.shape[1], -1)
+def _views(by_flight: np.ndarray, whitening: np.ndarray) -> list[np.ndarray]:
+    """A row for each plot: as it is, and whitened."""
+    plain = by_flight.astype(np.float32)
+    return [view.swapaxes(0, 1).reshape(view.shape[1], -1) for view in (plain, plain @ whitening)]
