@@ -69,3 +69,5 @@ SIZES = {
     "medium": Scenario(10, 52, 1.5, 6.0, 0.04, _SEVEN_FLIGHTS, angle=-9.0),
     "paper": Scenario(7, 152, 1.6, 9.3, 0.025, _SEVEN_FLIGHTS, angle=4.0, gap=0.25),
 }
+# Three flights before the drought and six during it, all before the storm.
+DROUGHT = Scenario(10, 48, 1.4, 4.0, 0.05, (43, 50, 57, 64, 71, 78, 85, 92, 99), scattered_drought=True)
