@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,10 @@ class Season:
         """The season at other times. Place 2.25 is a quarter of the way from flight 2 to flight 3, and -1 is none."""
         return self if list(places) == list(range(self.shape[0])) else _Retimed(self, np.array(places, float))
 
+    def only(self, bands: Collection[str]) -> Season:
+        """The season as a camera with just these of its bands sees it, with the indices that those allow."""
+        return self if set(self.bands) <= set(bands) else _Narrowed(self, [one for one in self.bands if one in bands])
+
 
 class Pooled(Season):
     """The plots of several trials at the same times of their seasons. `order` picks from one trial after another."""
@@ -108,7 +112,8 @@ class _Retimed(Season):
     """Measures are interpolated between flights. Images are not, as that would smooth their texture away."""
 
     def __init__(self, source: Season, places: np.ndarray) -> None:
-        super().__init__(_Picked(source.images, places.round().astype(int)), source.bands, source.indices)
+        nearest = places.round().astype(int)
+        super().__init__(_Picked(source.images, lambda image: _pick(image, nearest)), source.bands, source.indices)
         self._source, self._places = source, places
 
     def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
@@ -130,19 +135,36 @@ class _Retimed(Season):
         return np.asarray(before + share * (on_flights(np.ceil(self._places).astype(int)) - before))
 
 
-class _Picked(Sequence[np.ndarray]):
-    """Some flights of each image, copied only when asked for."""
+class _Narrowed(Season):
+    def __init__(self, source: Season, bands: Sequence[str]) -> None:
+        indices = [name for name in source.indices if index_named(name).fits(bands)]
+        self._source = source
+        self._channels = [[*source.bands, *source.indices].index(name) for name in (*bands, *indices)]
+        self._narrow: Measure = lambda image: image[:, self._channels[: len(bands)]]
+        super().__init__(_Picked(source.images, self._narrow), bands, indices)
 
-    def __init__(self, images: Sequence[np.ndarray], flights: np.ndarray) -> None:
-        self._images, self._flights = images, flights
+    def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
+        return self._source.measure(lambda image: of_image(self._narrow(image)), feedback)
+
+    def measure_once(self, name: str, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
+        if name == "statistics" and name not in self._measured:  # each channel's owe nothing to the others
+            self._measured[name] = self._source.statistics[:, :, self._channels]
+        return super().measure_once(name, of_image, feedback)
+
+
+class _Picked(Sequence[np.ndarray]):
+    """Part of each image, copied only when asked for."""
+
+    def __init__(self, images: Sequence[np.ndarray], pick: Callable[[np.ndarray], np.ndarray]) -> None:
+        self._images, self._pick = images, pick
 
     def __len__(self) -> int:
         return len(self._images)
 
     def __getitem__(self, which: Any) -> Any:
         if isinstance(which, slice):
-            return _Picked(self._images[which], self._flights)
-        return _pick(self._images[which], self._flights)
+            return _Picked(self._images[which], self._pick)
+        return self._pick(self._images[which])
 
 
 def _pick(by_flight: np.ndarray, flights: np.ndarray) -> np.ndarray:

@@ -25,20 +25,33 @@ _FARTHEST_PIXEL = 8.0  # standard deviations
 
 @dataclass(frozen=True)
 class Settings:
-    heads: int = setting(3, most=48)  # of spectral attention; every three go through the backbone together
+    """The paper's ablations are heads=0, chunks=3, selector=0, time_average=1 and time_concatenation=1."""
+
+    # Of spectral attention; every three go through the backbone together. With none, the channels themselves do.
+    heads: int = setting(3, most=48, least=0)
     chunks: int = setting(1, most=16)  # along the plot
     zoom: int = setting(1, most=4)  # small plots are enlarged, as the backbone keeps only every fourth pixel
     views: int = setting(1, most=2)  # 2 averages the features of the image and of its half turn
     shortcut: int = setting(1, most=1, least=0)  # each channel and its square also pass the backbone by
+    selector: int = setting(1, most=1, least=0)
+    time_average: int = setting(0, most=1, least=0)  # of the LSTM's outputs, in place of time attention
+    time_concatenation: int = setting(0, most=1, least=0)  # likewise
     spectral_steps: int = setting(20, most=10_000)
     tuning_steps: int = setting(200, most=100_000)
 
+    def __post_init__(self) -> None:
+        if self.time_average and self.time_concatenation:
+            raise ValueError("This network cannot have both time_average and time_concatenation")
+
     @property
-    def groups(self) -> int:
-        return math.ceil(self.heads / 3)
+    def has_time_attention(self) -> bool:
+        return not (self.time_average or self.time_concatenation)
+
+    def groups(self, channels: int) -> int:
+        return math.ceil((self.heads or channels) / 3)
 
     def features(self, channels: int) -> int:
-        return FEATURES * self.groups + 2 * channels * self.shortcut
+        return FEATURES * self.groups(channels) + 2 * channels * self.shortcut
 
 
 class Attention(nn.Module):
@@ -52,7 +65,7 @@ class Attention(nn.Module):
         return self.logits.softmax(dim=1)
 
     def entropy(self) -> Tensor:
-        return -(self.logits.softmax(dim=1) * self.logits.log_softmax(dim=1)).sum(dim=1).mean()
+        return -(self.logits.softmax(dim=1) * self.logits.log_softmax(dim=1)).sum() / max(len(self.logits), 1)
 
 
 class Encoder(nn.Module):
@@ -68,19 +81,21 @@ class Encoder(nn.Module):
         self.register_buffer("spread", torch.ones(flights, channels, 1, 1))
         self.spectral = Attention(channels, settings.heads)
         # Channels that oppose each other average to little, and the backbone expects unit variance.
-        self.contrast = nn.BatchNorm2d(settings.heads, affine=False, momentum=None)
+        self.contrast = nn.BatchNorm2d(settings.heads or channels, affine=False, momentum=None)
         self.backbone = Backbone()
-        self.norm = nn.BatchNorm2d(FEATURES * settings.groups, momentum=None)
+        self.norm = nn.BatchNorm2d(FEATURES * settings.groups(channels), momentum=None)
 
     def maps(self, images: Tensor, flights: Tensor, zoom: int) -> Tensor:
         """From (images, channels, width, length), and each image's flight, to feature maps."""
         standard = ((images - self.centre[flights]) / self.spread[flights]).nan_to_num_(0)
-        mixed = self.spectral() @ standard.clamp_(-_FARTHEST_PIXEL, _FARTHEST_PIXEL).flatten(2)
+        mixed = standard.clamp_(-_FARTHEST_PIXEL, _FARTHEST_PIXEL).flatten(2)
+        if self.settings.heads:
+            mixed = self.spectral() @ mixed
         mixed = self.contrast(mixed.unflatten(2, images.shape[2:]))
         if zoom > 1:
             mixed = functional.interpolate(mixed, scale_factor=zoom, mode="bicubic")
         # An incomplete last group of three is filled up with the first heads.
-        groups = torch.arange(self.settings.groups * 3).remainder(self.settings.heads).view(-1, 3)
+        groups = torch.arange(self.settings.groups(images.shape[1]) * 3).remainder(mixed.shape[1]).view(-1, 3)
         maps: Tensor = self.norm(torch.cat([self.backbone(mixed[:, group]) for group in groups], dim=1))
         if not self.settings.shortcut:
             return maps.relu()
@@ -107,20 +122,25 @@ class Regressor(nn.Module):
 
     def __init__(self, flights: int, features: int, settings: Settings) -> None:
         super().__init__()
+        self.settings = settings
         self.chunks = Attention(settings.chunks)
         # Not in the paper: features arrive standardised flight by flight, and this is that step's learnt gain.
         self.gain = nn.Parameter(torch.ones(flights, features))
-        self.selector = nn.Linear(features, SELECTED)
-        self.lstm = nn.LSTM(SELECTED, MEMORY, LSTM_LAYERS, batch_first=True, dropout=_DROPOUT)
-        self.time = Attention(flights)
-        self.first = nn.Linear(MEMORY, HIDDEN)
+        self.selector = nn.Linear(features, SELECTED) if settings.selector else None
+        inputs = SELECTED if settings.selector else features
+        self.lstm = nn.LSTM(inputs, MEMORY, LSTM_LAYERS, batch_first=True, dropout=_DROPOUT)
+        self.time = Attention(flights).requires_grad_(settings.has_time_attention)  # left even, it is the average
+        self.first = nn.Linear(MEMORY * (flights if settings.time_concatenation else 1), HIDDEN)
         self.second = nn.Linear(HIDDEN, HIDDEN)
         self.output = nn.Linear(HIDDEN, 1)
 
     def forward(self, features: Tensor) -> Tensor:
         """From (plots, flights, chunks, features) to each plot's standardised score."""
-        selected = self.selector((self.chunks() @ features).squeeze(2) * self.gain).relu()
-        values: Tensor = (self.time() @ self.lstm(selected)[0].relu()).squeeze(1)
+        values: Tensor = (self.chunks() @ features).squeeze(2) * self.gain
+        if self.selector:
+            values = self.selector(values).relu()
+        values = self.lstm(values)[0].relu()
+        values = (values if self.settings.time_concatenation else self.time() @ values).flatten(1)
         for layer in (self.first, self.second):
             values = functional.dropout(layer(values).relu(), _DROPOUT, self.training)
         scores: Tensor = self.output(values)

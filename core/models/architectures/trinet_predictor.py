@@ -91,7 +91,8 @@ class TriNetPredictor(NetworkPredictor):
 
     def attention(self) -> dict[str, np.ndarray]:
         layers = {"bands": self.encoder.spectral, "flights": self.regressor.time, "chunks": self.regressor.chunks}
-        return {name: layer().detach().cpu().numpy() for name, layer in layers.items()}
+        ablated = {"bands": not self.settings.heads, "flights": not self.settings.has_time_attention}
+        return {name: layer().detach().cpu().numpy() for name, layer in layers.items() if not ablated.get(name)}
 
     def _flown(self, season: Season, image: np.ndarray) -> tuple[Tensor, Tensor]:
         """The channels of the flights that have the plot, and which those are."""

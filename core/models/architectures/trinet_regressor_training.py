@@ -52,7 +52,7 @@ def train_regressor(
         errors.append(error.item())
         loss = (
             error
-            + _SELECTOR_L1 * regressor.selector.weight.abs().sum()
+            + _SELECTOR_L1 * (regressor.selector.weight.abs().sum() if regressor.selector else 0)
             + _TIME_ENTROPY * regressor.time.entropy()
             + _CHUNK_ENTROPY * regressor.chunks.entropy()
         )
@@ -85,6 +85,8 @@ def _start_as_linear(regressor: Regressor, coefficients: Tensor, inputs: Tensor)
     by_flight = (inputs.mean(dim=2) * coefficients).sum(dim=2)
     size = by_flight.std(dim=0)
     size = size + 0.05 * size.mean() + 1e-12
+    if not regressor.settings.has_time_attention:
+        size = size.max().expand_as(size)
     attention = size / size.sum()
     regressor.time.logits.copy_(attention.log())
     gain = coefficients / attention[:, None]
@@ -96,10 +98,10 @@ def _start_as_linear(regressor: Regressor, coefficients: Tensor, inputs: Tensor)
         weight[:units, : len(source)] = _signs(units)[:, None] * source
 
     shrink = _CARRIED_SIZE / size.sum()
-    carry(
-        regressor.selector.weight, regressor.selector.bias, SELECTED // 2, (typical_gain * shrink).expand(gain.shape[1])
-    )
-    source = _signs(SELECTED // 2) / (SELECTED // 4)
+    source = (typical_gain * shrink).expand(gain.shape[1])
+    if regressor.selector:
+        carry(regressor.selector.weight, regressor.selector.bias, SELECTED // 2, source)
+        source = _signs(SELECTED // 2) / (SELECTED // 4)
     for layer in range(LSTM_LAYERS):
         names = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         weight, recurrent, bias, other_bias = (
@@ -112,6 +114,8 @@ def _start_as_linear(regressor: Regressor, coefficients: Tensor, inputs: Tensor)
         carry(weight[2], bias[2], MEMORY // 2, source)
         source = _signs(MEMORY // 2) / (MEMORY // 2)
     source = 2 * source
+    if regressor.settings.time_concatenation:
+        source = torch.kron(attention, nn.functional.pad(source, (0, MEMORY // 2)))
     for hidden in (regressor.first, regressor.second):
         carry(hidden.weight, hidden.bias, HIDDEN // 2, source * _CARRIED_SIZE**-0.5)
         source = _signs(HIDDEN // 2) / (HIDDEN // 4)
