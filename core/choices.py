@@ -5,6 +5,8 @@ DEFAULT_STATISTICS = ("mean",)
 
 ARCHITECTURES = ("Auto", "TriNet", "3D-CNN", "2D-CNN", "BLSTM", "Baseline")
 DEFAULT_ARCHITECTURE = "Auto"
+DEFAULT_PLAN_ARCHITECTURE = "Baseline"
+DEFAULT_PLAN_LOSS = 5.0  # per cent of the accuracy
 
 FEATURE_SETS = WITH_HEIGHT, ALL_BANDS, RGB = "All bands and height", "All bands", "RGB"
 

@@ -17,6 +17,7 @@ from .algorithms.detect_plots import DetectPlots
 from .algorithms.extract_plots import ExtractPlots
 from .algorithms.index_raster import IndexRaster
 from .algorithms.join_field_book import JoinFieldBook
+from .algorithms.plan_flights import PlanFlights
 from .algorithms.plot_indices import PlotIndices
 from .algorithms.review_pictures import ReviewPictures
 from .algorithms.score_plots import ScorePlots
@@ -40,6 +41,7 @@ ALGORITHMS = (
     ExtractPlots,
     TrainModel,
     ScorePlots,
+    PlanFlights,
 )
 
 
