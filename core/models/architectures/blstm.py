@@ -23,7 +23,7 @@ class Blstm(nn.Module):
                     weights[MEMORY : 2 * MEMORY] = 1  # the forget gate
 
     def forward(self, sequences: Tensor) -> Tensor:
-        """From (patches, flights, features) to one number for each patch."""
-        last_each_way = self.lstm(sequences)[1][0].transpose(0, 1).flatten(1)
+        """From (plots, patches, flights, features) to one number for each patch."""
+        last_each_way = self.lstm(sequences.flatten(0, 1))[1][0].transpose(0, 1).flatten(1)
         results: Tensor = self.output(functional.dropout(last_each_way, _DROPOUT, self.training))
-        return results.squeeze(1)
+        return results.view(sequences.shape[:2])

@@ -1,8 +1,13 @@
-"""The BLSTM as a predictor. Each patch of a plot gets a result, and the plot's is their mean."""
+"""The BLSTM as a predictor. Each patch of a plot gets a result, and the plot's is their mean.
+
+The paper fine-tunes its CNN, so that the features come to tell of drought. Ours is frozen, and misses the slight
+changes of colour that early stress brings. So on each flight the network also gets a reading of the patch's
+statistics, by a ridge regression that is fitted to the trait.
+"""
 
 from __future__ import annotations
 
-import copy
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -13,24 +18,22 @@ from torch.nn import functional
 
 from ...feedback import Feedback
 from ...imagery.bands import OPTICAL
-from ..pixel_statistics import DARKEST
+from ..pixel_statistics import PROFILE_SIZE, details, stretches, summary
 from ..predictor import Learnt, Lesson
 from ..season import Season
 from ..standardise import centre_and_spread, standardise
 from .backbone import FEATURES, Backbone, pretrained_weights
 from .blstm import Blstm
+from .blstm_training import EPOCHS, train_blstm
 from .network import NetworkPredictor, best_device, one_thread_each, setting, watched_plots
+from .ridge import fit_ridge
 
 _FEWEST_PATCHES, _MOST_PATCHES = 4, 8
 _PATCH = 24  # pixels a side, at the least; smaller patches are enlarged
 _WHITE = 0.3  # reflectance
 _IMAGENET_MEAN, _IMAGENET_SD = 0.45, 0.225
-# As published.
-_RATE, _DECAY, _EPOCHS = 1e-3, 1e-6, 50
-_BATCH = 64
-_MOST_BATCHES = 40  # in an epoch
-_PATIENCE = 10  # epochs
-_FLIGHT_DROPOUT = 0.05
+# The sizes at which the network gets them, so that many weak features do not drown one strong one.
+_BACKBONE_GAIN, _READING_GAIN = 0.3, 10.0
 
 
 @dataclass(frozen=True)
@@ -38,38 +41,43 @@ class Settings:
     across: int = setting(1, most=16)  # patches
     along: int = setting(4, most=16)
     zoom: int = setting(1, most=4)
-    epochs: int = setting(_EPOCHS, most=1000)
-    is_yes_no: int = setting(0, most=1, least=0)
+    epochs: int = setting(EPOCHS, most=1000)
 
 
 class BlstmPredictor(NetworkPredictor):
     SETTINGS = Settings
     centre: Tensor
     spread: Tensor
+    reading: Tensor  # the regression's coefficients
 
     def __init__(self, flights: int, bands: int, indices: int, settings: Settings) -> None:
         super().__init__(flights, bands, indices, settings)
+        statistics = (bands + indices) * PROFILE_SIZE
         self.backbone = Backbone().to(best_device())
-        self.blstm = Blstm(FEATURES + bands)
-        self.register_buffer("centre", torch.zeros(flights, 1, FEATURES + bands))
-        self.register_buffer("spread", torch.ones(flights, 1, FEATURES + bands))
+        self.blstm = Blstm(FEATURES + 1)
+        self.register_buffer("centre", torch.zeros(flights, 1, FEATURES + statistics))
+        self.register_buffer("spread", torch.ones(flights, 1, FEATURES + statistics))
+        self.register_buffer("reading", torch.zeros(flights, 1, statistics))
 
     @classmethod
     def learn(cls, lesson: Lesson, feedback: Feedback) -> Learnt:
-        self = cls.untrained(lesson, is_yes_no=bool(lesson.trait.labels), **_patches_for(lesson))
+        """A first run finds when to stop, on plots that it leaves out. The second learns from all the plots."""
+        self = cls.untrained(lesson, **_patches_for(lesson))
         self.backbone.load_state_dict(pretrained_weights(lesson.backbone_folder, feedback))
-        features = self.features(lesson.season, feedback.part(0, 0.4))
-        patches = features[lesson.positions].swapaxes(1, 2)
-        centre, spread = centre_and_spread(patches.reshape(-1, *self.centre.shape))
-        self.centre, self.spread = torch.tensor(centre), torch.tensor(spread)
-        if not self.settings.is_yes_no:
-            self.fix_trait(lesson.scores)
-        watched = watched_plots(lesson)
-        losses = self._train(features[lesson.positions], lesson.scores, watched, feedback.part(0.4, 1))
-        return Learnt(self, features, np.where(watched, self.predict(features[lesson.positions]), np.nan), losses)
+        features = self.features(lesson.season, feedback.part(0, 0.6))
+        own, watched = features[lesson.positions], watched_plots(lesson)
+        sequences, target = self._prepare(own, lesson, ~watched)
+        losses = train_blstm(self.blstm, sequences, target, watched, self.settings.epochs, feedback.part(0.6, 0.8))
+        inner = np.where(watched, self.predict(own), np.nan)
+
+        self.blstm = Blstm(FEATURES + 1)
+        sequences, target = self._prepare(own, lesson, np.ones_like(watched))
+        epochs = int(np.argmin([loss for *_, loss in losses])) + 1
+        train_blstm(self.blstm, sequences, target, np.zeros_like(watched), epochs, feedback.part(0.8, 1))
+        return Learnt(self, features, inner, losses)
 
     def features(self, season: Season, feedback: Feedback) -> np.ndarray:
-        """Shape (plots, flights, patches, features): the backbone's view of each patch, and each band's mean."""
+        """Shape (plots, flights, patches, features): the backbone's view of each patch, and then its statistics."""
         bands, device = list(season.bands), self.backbone.stem.weight.device
         optical = [band for band in bands if band in OPTICAL]
         colours = ["red", "green", "blue"] if {"red", "green", "blue"} <= set(bands) else optical[::-1][:3]
@@ -77,17 +85,16 @@ class BlstmPredictor(NetworkPredictor):
 
         @torch.no_grad()
         def of_patches(image: np.ndarray) -> np.ndarray:
-            pixels = torch.from_numpy(image.astype(np.float32))
-            picture = (pixels[:, [bands.index(band) for band in colours]].clamp(min=0) / _WHITE).sqrt()
-            picture = (picture - _IMAGENET_MEAN) / _IMAGENET_SD
+            pixels = torch.from_numpy(image[:, [bands.index(band) for band in colours]].astype(np.float32))
+            picture = ((pixels.clamp(min=0) / _WHITE).sqrt() - _IMAGENET_MEAN) / _IMAGENET_SD
             picture = torch.where(picture.isnan(), picture.nanmean(dim=(2, 3), keepdim=True), picture)
             maps = self.backbone(functional.interpolate(picture, scale_factor=zoom, mode="bilinear").to(device)).cpu()
-            share, total = (
-                functional.adaptive_avg_pool2d(one, grid) for one in (1.0 - pixels.isnan().float(), pixels.nan_to_num())
-            )
-            means = total / share
-            means[:, season.is_optical] = means[:, season.is_optical].clamp(min=DARKEST).log()
-            return torch.cat([functional.adaptive_avg_pool2d(maps, grid), means], dim=1).flatten(2).mT.numpy()
+            views = functional.adaptive_avg_pool2d(maps, grid).flatten(2).mT.numpy()
+            statistics = [
+                np.concatenate([summary(patch), details(patch, season.is_optical)], axis=-1).reshape(len(image), -1)
+                for patch in _patches(season.channels(stretches(image)), grid)
+            ]
+            return np.concatenate([views, np.stack(statistics, axis=1)], axis=-1)
 
         with one_thread_each():
             return season.measure_once(f"patches {grid} at {zoom}", of_patches, feedback)
@@ -101,51 +108,26 @@ class BlstmPredictor(NetworkPredictor):
 
     @torch.no_grad()
     def _patch_results(self, features: np.ndarray) -> np.ndarray:
-        results = self.blstm(self._sequences(features).flatten(0, 1)).unflatten(0, (len(features), -1))
-        results = results.sigmoid() if self.settings.is_yes_no else results * self.trait[1] + self.trait[0]
-        return np.asarray(results.double().numpy())
+        mean, sd = self.trait.tolist()
+        return np.asarray(self.blstm(self._sequences(features)).double().numpy() * sd + mean)
+
+    def _prepare(self, features: np.ndarray, lesson: Lesson, kept: np.ndarray) -> tuple[Tensor, Tensor]:
+        """Fit the scales and the reading to the plots `kept`. Returns the network's inputs and target for all."""
+        self.centre, self.spread = map(torch.tensor, centre_and_spread(features[kept].mean(axis=2, keepdims=True)))
+        self.fix_trait(lesson.scores[kept])
+        mean, sd = self.trait.tolist()
+        target = (lesson.scores - mean) / sd
+        statistics = self._standard(features[kept])[..., FEATURES:].mean(dim=2, keepdim=True).numpy()
+        self.reading = torch.tensor(fit_ridge(statistics, target[kept], lesson.groups[kept]).coefficients).float()
+        return self._sequences(features), torch.tensor(target).float()
+
+    def _standard(self, features: np.ndarray) -> Tensor:
+        return torch.from_numpy(standardise(features, self.centre.numpy(), self.spread.numpy())).float()
 
     def _sequences(self, features: np.ndarray) -> Tensor:
-        return torch.tensor(standardise(features, self.centre.numpy(), self.spread.numpy())).transpose(1, 2)
-
-    def _train(
-        self, features: np.ndarray, scores: np.ndarray, watched: np.ndarray, feedback: Feedback
-    ) -> list[tuple[int, float, float]]:
-        """Keeps the weights of the epoch that did best on the watched plots, and returns the losses."""
-        sequences = self._sequences(features)
-        target = (torch.tensor(scores, dtype=torch.float32) - self.trait[0]) / self.trait[1]
-        error = functional.binary_cross_entropy_with_logits if self.settings.is_yes_no else functional.mse_loss
-        (inputs, wanted), (unseen, unseen_wanted) = (
-            (sequences[plots].flatten(0, 1), target[plots].repeat_interleave(sequences.shape[1]))
-            for plots in (~watched, watched)
-        )
-        optimiser = torch.optim.RMSprop(self.blstm.parameters(), _RATE, alpha=0.9)
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: 1 / (1 + _DECAY * step))
-        losses: list[tuple[int, float, float]] = []
-        best, best_epoch, kept = math.inf, 0, self.blstm.state_dict()
-        for epoch in range(self.settings.epochs):
-            self.train()
-            recent = []
-            for batch in torch.randperm(len(inputs)).split(_BATCH)[:_MOST_BATCHES]:
-                flown = torch.rand(len(batch), inputs.shape[1], 1) > _FLIGHT_DROPOUT * (inputs.shape[1] > 2)
-                loss = error(self.blstm(inputs[batch] * flown), wanted[batch])
-                optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
-                schedule.step()
-                recent.append(loss.item())
-            self.eval()
-            with torch.no_grad():
-                # Judged by whole plots, as patches err more than their mean does.
-                given, due = (one.view(watched.sum(), -1).mean(dim=1) for one in (self.blstm(unseen), unseen_wanted))
-                losses.append((schedule.last_epoch, float(np.mean(recent)), error(given, due).item()))
-            if losses[-1][2] < best:
-                best, best_epoch, kept = losses[-1][2], epoch, copy.deepcopy(self.blstm.state_dict())
-            if epoch - best_epoch >= _PATIENCE:
-                break
-            feedback.progress((epoch + 1) / self.settings.epochs)
-        self.blstm.load_state_dict(kept)
-        return losses
+        standard = self._standard(features)
+        reading = (standard[..., FEATURES:] * self.reading).sum(dim=3, keepdim=True)
+        return torch.cat([_BACKBONE_GAIN * standard[..., :FEATURES], _READING_GAIN * reading], dim=3).transpose(1, 2)
 
 
 def _patches_for(lesson: Lesson) -> dict[str, int]:
@@ -154,3 +136,12 @@ def _patches_for(lesson: Lesson) -> dict[str, int]:
     across = 1 if length / width >= _FEWEST_PATCHES - 1.5 else 2
     along = int(np.clip(round(across * length / width), _FEWEST_PATCHES // across, _MOST_PATCHES // across))
     return {"across": across, "along": along, "zoom": min(math.ceil(_PATCH * across / width), 4)}
+
+
+def _patches(image: np.ndarray, grid: tuple[int, int]) -> list[np.ndarray]:
+    """Row by row. They overlap by up to a pixel, so that none is empty."""
+    cuts = (
+        [slice(size * part // parts, math.ceil(size * (part + 1) / parts)) for part in range(parts)]
+        for size, parts in zip(image.shape[2:], grid, strict=True)
+    )
+    return [image[..., rows, columns] for rows, columns in itertools.product(*cuts)]
