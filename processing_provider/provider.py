@@ -14,8 +14,8 @@ from .algorithms.create_grid import CreateGrid
 from .algorithms.demo_trial import DemoTrial
 from .algorithms.detect_lodging import DetectLodging
 from .algorithms.detect_plots import DetectPlots
-from .algorithms.explain_model import ExplainModel
 from .algorithms.evaluate_scores import EvaluateScores
+from .algorithms.explain_model import ExplainModel
 from .algorithms.extract_plots import ExtractPlots
 from .algorithms.index_raster import IndexRaster
 from .algorithms.join_field_book import JoinFieldBook

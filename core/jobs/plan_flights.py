@@ -81,7 +81,10 @@ def plan_flights(
         settings=settings,
         feedback=feedback.part(0, reading),
     )
-    study, flown = study_plans(given.lesson, architecture, loss / 100, feedback.part(reading, 1)), given.read.inputs.flights
+    study, flown = (
+        study_plans(given.lesson, architecture, loss / 100, feedback.part(reading, 1)),
+        given.read.inputs.flights,
+    )
     if report:
         text = planning_report(study, given.read.inputs, len(given.lesson.scores), given.held_out)
         with staged_file(report, feedback) as path:

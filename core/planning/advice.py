@@ -47,7 +47,7 @@ def advice(study: Study, flown: Sequence[TrainingFlight]) -> list[str]:
             f" with {study.architecture}. Every flight and band reached {figure(full.performance)} on the same plots.",
         ]
     if not chosen.performance.is_dependable:
-        lines.append(f"Even so, the model is {chosen.performance.verdict[0].lower()}{chosen.performance.verdict[1:]}")
+        lines.append("Even so, the model is weak: do not keep or discard lines on its scores alone.")
     if study.first_seen is not None:
         earlier = ", the first flight" if study.first_seen == 0 else ""
         lines.append(f"The trait can first be seen, if only weakly, on {when(flown[study.first_seen])}{earlier}.")

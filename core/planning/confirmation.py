@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..feedback import Feedback
+from ..models.bootstrap import Estimate, bootstrap
 from ..models.card import Performance, Trait
 from ..models.fitting import Fit, recipe_for
-from ..models.measures import detection
+from ..models.measures import detection_figures, error_figures
 from ..models.predictor import Lesson
 from ..models.training import validate
 from ..models.validation import held_out_folds
 from .plans import Plan
-
-_RESAMPLES = 300
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Confirmed:
     by_fold: list[Plan]
     # Of each fold's plan on the plots that had no part in choosing it or in training.
     performance: Performance
-    resampled: np.ndarray  # R², or the AUC of labels, on resamples of the groups; the same ones for every plan
+    estimate: Estimate  # of R², or of the AUC for labels
     attention: list[dict[str, np.ndarray]]  # of each fold's first member
 
 
@@ -44,8 +44,8 @@ def confirm(
         return fit
 
     validated = validate(lesson, recipe, feedback)
-    resampled = _resampled(lesson, validated.scores["score"].to_numpy())
-    return Confirmed(plan, by_fold, validated.performance, resampled, attention)
+    estimate = _estimate(lesson, validated.scores["score"].to_numpy())
+    return Confirmed(plan, by_fold, validated.performance, estimate, attention)
 
 
 def folds_of(lesson: Lesson) -> list[tuple[Lesson, np.ndarray]]:
@@ -61,15 +61,7 @@ def measure(trait: Trait, performance: Performance) -> float:
     return performance.detection.auc if trait.labels and performance.detection else performance.accuracy.r2
 
 
-def _resampled(lesson: Lesson, scores: np.ndarray) -> np.ndarray:
-    random = np.random.default_rng(lesson.seed)
-    members = [np.flatnonzero(lesson.groups == group) for group in np.unique(lesson.groups)]
-    figures = []
-    for groups in random.integers(len(members), size=(_RESAMPLES, len(members))):
-        plots = np.concatenate([members[group] for group in groups])
-        observed, given = lesson.scores[plots], scores[plots]
-        if lesson.trait.labels:
-            figures.append(detection(observed > 0, given).auc)
-        else:
-            figures.append(1 - np.mean((given - observed) ** 2) / observed.var() if observed.var() else 0.0)
-    return np.array(figures)
+def _estimate(lesson: Lesson, scores: np.ndarray) -> Estimate:
+    if lesson.trait.labels:
+        return bootstrap(functools.partial(detection_figures, lesson.scores > 0, scores), lesson.groups)["auc"]
+    return bootstrap(functools.partial(error_figures, lesson.scores, scores), lesson.groups)["r2"]

@@ -31,18 +31,20 @@ def planning_report(study: Study, inputs: Inputs, plots: int, held_out: str) -> 
 def _confirmed(study: Study, flown: Sequence[TrainingFlight], plots: int, held_out: str) -> Html:
     full, rows, choices = study.confirmed[FULL], [], []
     for name, one in study.confirmed.items():
-        figure_ = measure(study.trait, one.performance)
-        low, high = np.percentile(one.resampled - full.resampled, [5, 95])
-        change = f"{figure_ - measure(study.trait, full.performance):+z.2f} ({low:+z.2f} to {high:+z.2f})"
+        difference = one.estimate - full.estimate
+        change = "{:+z.2f} ({:+z.2f} to {:+z.2f})".format(difference.value, *difference.interval)
         title = bold(name.capitalize()) if name == study.recommended else name.capitalize()
         against = ("", "") if one is full else (change, "yes" if study.keeps(one) else "no")
-        rows.append((title, len(one.plan.flights), camera_name(one.plan.bands), _TWO_PLACES(figure_), *against))
+        rows.append(
+            (title, len(one.plan.flights), camera_name(one.plan.bands), _TWO_PLACES(one.estimate.value), *against)
+        )
         if one is not full and study.has_signal:
             choices += [
                 (name.capitalize(), dates(plan.flights, flown), camera_name(plan.bands), count)
                 for plan, count in Counter(one.by_fold).most_common()
             ]
     headings = "Plan", "Flights", "Camera", measure_name(study.trait), "Change (90% interval)", "Keeps the accuracy"
+    alike = "The folds chose as follows. Where they differ, several plans are about as good as each other."
     return section(
         "On plots that did not choose the plan",
         table(headings, rows),
@@ -51,11 +53,7 @@ def _confirmed(study: Study, flown: Sequence[TrainingFlight], plots: int, held_o
             f"fold, the other plots chose a plan and trained {study.architecture} on it. A plan keeps the accuracy if "
             f"it loses at most {100 * study.loss:g}% of what every flight and band explain."
         ),
-        *(
-            paragraph("The folds chose as follows. Where they differ, several plans are about as good as each other."),
-            table(("Plan", "Flights", "Camera", "Folds"), choices),
-        )
-        * bool(choices),
+        join(paragraph(alike), table(("Plan", "Flights", "Camera", "Folds"), choices)) if choices else None,
     )
 
 
@@ -67,8 +65,14 @@ def _flights(study: Study, flown: Sequence[TrainingFlight]) -> Html:
         "This flight alone": (days, list(_figures(study, ONE_FLIGHT).values())),
     }
     schedules = [
-        (len(plan.flights), dates(plan.flights[:1], flown), dates(plan.flights[-1:], flown), _every(plan), text)
-        for plan, text in ((plan, _TWO_PLACES(value)) for plan, value in _figures(study, SPACED).items())
+        (
+            len(plan.flights),
+            dates(plan.flights[:1], flown),
+            dates(plan.flights[-1:], flown),
+            _every(plan),
+            _TWO_PLACES(one),
+        )
+        for plan, one in _figures(study, SPACED).items()
     ]
     return join(
         section(
@@ -85,7 +89,9 @@ def _flights(study: Study, flown: Sequence[TrainingFlight]) -> Html:
 
 def _bands(study: Study, inputs: Inputs) -> Html:
     name, by_camera = measure_name(study.trait), _figures(study, CAMERA)
-    cells = np.reshape([*_figures(study, ONE_OF_EACH).values(), *_figures(study, ONE_BAND).values()], (-1, len(inputs.bands)))
+    cells = np.reshape(
+        [*_figures(study, ONE_OF_EACH).values(), *_figures(study, ONE_BAND).values()], (-1, len(inputs.bands))
+    )
     rows = [*(dates([flight], inputs.flights) for flight in range(len(inputs.flights))), "All flights"]
     scale = Scale(0.5 if study.trait.labels else 0, 1)
     cameras = bars([camera_name(plan.bands) for plan in by_camera], list(by_camera.values()), name, _TWO_PLACES)

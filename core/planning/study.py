@@ -6,8 +6,6 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ..feedback import Feedback
 from ..models.card import Performance, Trait
 from ..models.predictor import Lesson
@@ -57,7 +55,7 @@ class Study:
         return self._is_usable(confirmed) and confirmed.performance.skill >= enough
 
     def _is_usable(self, confirmed: Confirmed) -> bool:
-        beats_guessing = np.percentile(confirmed.resampled, 5) > (0.5 if self.trait.labels else 0)
+        beats_guessing = confirmed.estimate.interval[0] > (0.5 if self.trait.labels else 0)
         return bool(beats_guessing and confirmed.performance.skill >= _VISIBLE)
 
 

@@ -83,6 +83,6 @@ class PlanFlights(Algorithm):
         columns, fields = result["table"]["columns"], QgsFields()
         for column in columns:
             fields.append(QgsField(column["name"], FIELD_TYPES[column["kind"]]))
-        rows = ((QgsGeometry(), list(row)) for row in zip(*(column["values"] for column in columns)))
+        rows = ((QgsGeometry(), [column["values"][row] for column in columns]) for row in result["table"]["keys"])
         output = write_output(call, fields, Qgis.WkbType.NoGeometry, QgsCoordinateReferenceSystem(), rows)
         return {p.OUTPUT: output, p.REPORT: report, **{name: result[name.lower()] for name in (*TEXTS, *NUMBERS)}}
