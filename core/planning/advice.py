@@ -13,7 +13,7 @@ from ..imagery.flight_matching import when
 from ..models.card import Performance, TrainingFlight
 from .confirmation import measure, measure_name
 from .plans import Plan, camera_name
-from .study import FULL, ONE_BAND, ONE_FLIGHT, Study
+from .study import FULL, ONE_BAND, ONE_FLIGHT, UNTIL, Study
 
 
 def advice(study: Study, flown: Sequence[TrainingFlight]) -> list[str]:
@@ -24,11 +24,17 @@ def advice(study: Study, flown: Sequence[TrainingFlight]) -> list[str]:
         text = f"{measure_name(study.trait)} {measure(study.trait, performance):.2f}"
         return f"{text} (F1 {performance.detection.f1:.2f})" if study.trait.labels and performance.detection else text
 
+    baseline = study.compared[UNTIL][full.plan]
+    if study.recommended is None and study.architecture != "Baseline" and baseline.is_dependable:
+        return [
+            f"No plan is recommended: {study.architecture} did not learn '{name}'.",
+            f"It reached {figure(full.performance)}, and the baseline {figure(baseline)}. Plan with Baseline or Auto.",
+        ]
     if study.recommended is None:
         return [
             f"No plan is recommended: these flights do not show '{name}' well enough.",
             f"With every flight and band, {study.architecture} reached {figure(full.performance)} on plots that it had "
-            "not seen, which cannot be told from guessing or is too little to use. Fewer flights did not mend that.",
+            "not seen, which is too little, or too uncertain, to plan on. Fewer flights did not mend that.",
             "Check that the plots lie on the crop, score more of them, or fly nearer to the day of scoring.",
         ]
     chosen = study.confirmed[study.recommended]
@@ -49,8 +55,8 @@ def advice(study: Study, flown: Sequence[TrainingFlight]) -> list[str]:
     if not chosen.performance.is_dependable:
         lines.append("Even so, the model is weak: do not keep or discard lines on its scores alone.")
     if study.first_seen is not None:
-        earlier = ", the first flight" if study.first_seen == 0 else ""
-        lines.append(f"The trait can first be seen, if only weakly, on {when(flown[study.first_seen])}{earlier}.")
+        by_then = figure(list(study.compared[UNTIL].values())[study.first_seen])
+        lines.append(f"The trait can first be seen on {when(flown[study.first_seen])}, with {by_then} by then.")
     flight, band = when(flown[study.best(ONE_FLIGHT).flights[0]]), describe(study.best(ONE_BAND).bands)
     lines.append(f"The flight that tells most by itself is {flight}, and the band is {band}.")
     if chosen is not full and HEIGHT in chosen.plan.bands:

@@ -35,7 +35,7 @@ def check_attention(lesson: Lesson, attention: Sequence[dict[str, np.ndarray]]) 
         count = min(heads if what == "bands" else _FLIGHTS, size - 1)
         if not count:
             continue
-        by_fold = [np.argsort(-weights[what].max(axis=0))[:count] for weights in attention]
+        by_fold = [np.argsort(-weights[what].max(axis=0))[:count] for weights in attention]  # by any head
         random = np.random.default_rng(lesson.seed)
         others = [[random.choice(size, count, replace=False)] * len(by_fold) for _ in range(_RANDOM_CHOICES)]
         attended, *rest = (_retrained(lesson, axis, choices) for choices in (by_fold, *others))

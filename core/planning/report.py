@@ -18,7 +18,7 @@ from .confirmation import measure, measure_name
 from .plans import Plan, camera_name
 from .study import CAMERA, FULL, ONE_BAND, ONE_FLIGHT, ONE_OF_EACH, SPACED, UNTIL, Study
 
-_TWO_PLACES = "{:z.2f}".format
+_TWO_PLACES, _SIGNED = "{:z.2f}".format, "{:+z.2f}".format
 
 
 def planning_report(study: Study, inputs: Inputs, plots: int, held_out: str) -> str:
@@ -32,7 +32,7 @@ def _confirmed(study: Study, flown: Sequence[TrainingFlight], plots: int, held_o
     full, rows, choices = study.confirmed[FULL], [], []
     for name, one in study.confirmed.items():
         difference = one.estimate - full.estimate
-        change = "{:+z.2f} ({:+z.2f} to {:+z.2f})".format(difference.value, *difference.interval)
+        change = "{} ({} to {})".format(*map(_SIGNED, (difference.value, *difference.interval)))
         title = bold(name.capitalize()) if name == study.recommended else name.capitalize()
         against = ("", "") if one is full else (change, "yes" if study.keeps(one) else "no")
         rows.append(

@@ -23,7 +23,7 @@ class Search:
 
     def __init__(self, lesson: Lesson) -> None:
         place = np.unique(lesson.groups, return_inverse=True)[1]
-        every = max(min(round(len(place) / _ENOUGH_PLOTS), (place.max() + 1) // _ENOUGH_GROUPS), 1)
+        every = max(min(round(len(place) / _ENOUGH_PLOTS), (int(place.max()) + 1) // _ENOUGH_GROUPS), 1)
         self._lesson = lesson.without(place % every > 0)
         self._tried: dict[Plan, Performance] = {}
         self.full = Plan(tuple(range(lesson.season.shape[0])), tuple(lesson.season.bands))

@@ -19,7 +19,7 @@ def taught():
     for image, score, place in zip(images, scores, patch, strict=True):
         image[2, 2, :, 8 * place : 8 * place + 8] += 0.03 * score
     season = Season(list(images.astype("float16")), RGB, [])
-    settings = {"epochs": 6, "zoom": 1}
+    settings = {"epochs": 12, "zoom": 1}
     lesson = Lesson(season, np.arange(80), scores[:80], np.arange(80), Trait("t", 0, 10), settings=settings)
     return BlstmPredictor.learn(lesson, LOG), season, scores, patch
 

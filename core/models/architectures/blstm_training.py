@@ -34,7 +34,7 @@ def train_blstm(
     inputs, wanted, flights = sequences[~watched], target[~watched], sequences.shape[2]
     optimiser = torch.optim.RMSprop(network.parameters(), _RATE, alpha=0.9)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: 1 / (1 + _DECAY * step))
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGING)).eval()  # type: ignore[no-untyped-call]
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGING)).eval()
     losses: list[tuple[int, float, float]] = []
     best, best_epoch, kept = math.inf, 0, network.state_dict()
     network.train()
