@@ -23,6 +23,7 @@ from .algorithms.plan_flights import PlanFlights
 from .algorithms.plot_indices import PlotIndices
 from .algorithms.review_pictures import ReviewPictures
 from .algorithms.score_plots import ScorePlots
+from .algorithms.select_plots import SelectPlots
 from .algorithms.train_model import TrainModel
 from .interpreter import SETTING, SETTING_TITLE
 
@@ -41,11 +42,12 @@ ALGORITHMS = (
     CanopyHeight,
     DetectLodging,
     ExtractPlots,
+    SelectPlots,
     TrainModel,
     ScorePlots,
-    PlanFlights,
-    ExplainModel,
     EvaluateScores,
+    ExplainModel,
+    PlanFlights,
 )
 
 

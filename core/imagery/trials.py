@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,14 @@ if TYPE_CHECKING:
 class Trial:
     positions: np.ndarray  # of its plots in the layer
     imagery: Imagery
+
+
+def trial_names(trials: Sequence[Trial]) -> np.ndarray:
+    """For each plot."""
+    names = np.empty(sum(len(trial.positions) for trial in trials), object)
+    for trial in trials:
+        names[trial.positions] = trial.imagery.trial
+    return names
 
 
 def split_trials(plots: GeoDataFrame, imagery: Imagery, field: str = "") -> list[Trial]:

@@ -16,6 +16,7 @@ from ..decoding import decode
 from ..errors import PlotScoreError
 from ..imagery.bands import HEIGHT, MEASURED, OPTICAL
 from ..imagery.indices import catalogue
+from .grades import FAIR, grade_of, verdict_on
 
 FORMAT = 1
 CARD_KEY = "plotscore"
@@ -111,32 +112,32 @@ class Performance:
     # For a yes/no trait, or one that many plots do not have.
     detection: Optional[Detection] = None
     severity: Optional[Accuracy] = None  # among the plots that have it
+    # For pooled trials: the R² or AUC with no credit for telling one trial from another.
+    within_trials: Optional[float] = None
+
+    @property
+    def is_yes_no(self) -> bool:
+        return self.detection is not None and self.severity is None
 
     @property
     def skill(self) -> float:
-        """R², or for a yes/no trait the AUC on the same scale: 0 for guessing and 1 for no mistakes."""
-        is_yes_no = self.detection and not self.severity
-        return max(2 * self.detection.auc - 1, 0) ** 2 if self.detection and is_yes_no else self.accuracy.r2
+        """The figure that it is judged by: R², or the AUC of a yes/no trait."""
+        if self.within_trials is not None:
+            return self.within_trials
+        return self.detection.auc if self.detection and self.is_yes_no else self.accuracy.r2
 
     @property
     def headline(self) -> str:
-        is_yes_no = self.detection and not self.severity
-        return f"AUC {self.detection.auc:.2f}" if self.detection and is_yes_no else f"R² {self.accuracy.r2:.2f}"
+        where = "" if self.within_trials is None else " within trials"
+        return f"{'AUC' if self.is_yes_no else 'R²'} {self.skill:.2f}{where}"
 
     @property
     def is_dependable(self) -> bool:
-        return self.skill >= 0.4
+        return grade_of(self.skill, self.is_yes_no) >= FAIR
 
     @property
     def verdict(self) -> str:
-        """What the figures mean for a breeder, in a sentence."""
-        if self.skill >= 0.7:
-            return "Good: it ranks plots much as the visual scores do."
-        if self.is_dependable:
-            return "Fair: it tells the best plots from the worst, but not close ones apart."
-        if self.skill >= 0.15:
-            return "Weak: do not keep or discard lines on these scores alone."
-        return "Not usable: it does little or no better than giving every plot the average score."
+        return verdict_on(grade_of(self.skill, self.is_yes_no), self.is_yes_no)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ def card_table(card: Card, with_verdict: bool = True) -> str:
     when = listing(dates) if len(dates) <= 7 else f"{dates[0]} to {dates[-1]}"
     scale = "reflectance" if all(flight.is_reflectance for flight in inputs.flights) else "uncalibrated"
     predicts = f"the chance of {trait.labels[1]}" if trait.labels else f"from {trait.lowest:g} to {trait.highest:g}"
-    beside = "" if card.architecture == "Baseline" else f" (baseline {validation.baseline.headline.split()[-1]})"
+    beside = "" if card.architecture == "Baseline" else f" (baseline {validation.baseline.skill:.2f})"
     accuracy = [f"{validation.model.headline}{beside}"]
     if not trait.labels:
         accuracy.append(f"nine scores in ten are within about {card.calibration.interval:.2g}")

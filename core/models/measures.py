@@ -69,6 +69,26 @@ def detection_figures(truly: np.ndarray, chance: np.ndarray, weights: np.ndarray
     }
 
 
+def within_trials(
+    trait: Trait, observed: np.ndarray, predicted: np.ndarray, trials: np.ndarray, weights: np.ndarray
+) -> Figures:
+    """Skill is R², or the AUC for a yes/no trait, with no credit for telling one trial from another."""
+    sums = []
+    for plots in (np.flatnonzero(trials == name) for name in np.unique(trials)):
+        seen, said, own = observed[plots], predicted[plots], weights.take(plots, axis=1)
+        if trait.labels:
+            pairs = (own @ seen) * (own @ (1 - seen))
+            sums.append([pairs * detection_figures(seen > 0, said, own)["auc"], pairs])
+        else:
+            moments = [covariance(*pair, own) for pair in ((seen, seen), (said, said), (seen, said))]
+            sums.append(own.sum(axis=1) * np.array([mean((said - seen) ** 2, own), *moments]))
+    totals = np.nansum(sums, axis=0)
+    if trait.labels:
+        return {"skill": ratio(*totals)}
+    error, of_observed, of_predicted, shared = totals
+    return {"skill": 1 - ratio(error, of_observed), "correlation": ratio(shared, np.sqrt(of_observed * of_predicted))}
+
+
 def rank_correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
     ranks = _centred_ranks(first, weights), _centred_ranks(second, weights)
     both, *own = (np.einsum("ij,ij,ij->i", weights, ranks[a], ranks[b]) for a, b in ((0, 1), (0, 0), (1, 1)))

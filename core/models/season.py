@@ -49,7 +49,7 @@ class Season:
 
     def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
         """Shape (plots, flights, ...)."""
-        return np.stack(parallel_map(of_image, self.images, feedback))
+        return np.stack(parallel_map(lambda at: of_image(self.images[at]), range(len(self)), feedback))
 
     def measure_once(self, name: str, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
         """For a measure that owes nothing to the scores and treats all flights alike, so that folds can share it."""
@@ -99,21 +99,29 @@ class Pooled(Season):
     """The plots of several trials at the same times of their seasons. `order` picks from one trial after another."""
 
     def __init__(self, trials: Sequence[Season], order: np.ndarray) -> None:
-        images = [image for trial in trials for image in trial.images]
-        super().__init__([images[number] for number in order], trials[0].bands, trials[0].indices)
+        plots = [(trial, position) for trial in trials for position in range(len(trial))]
+        ordered = [plots[number] for number in order]
+        images = _Lazy(len(order), lambda position: ordered[position][0].images[ordered[position][1]])
+        super().__init__(images, trials[0].bands, trials[0].indices)
         self._trials, self._order = trials, order
 
     def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
         steps = zip(self._trials, feedback.parts(len(self._trials)), strict=True)
         return np.concatenate([trial.measure(of_image, step) for trial, step in steps])[self._order]
 
+    def measure_once(self, name: str, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
+        return np.concatenate([trial.measure_once(name, of_image) for trial in self._trials])[self._order]
+
+    def at(self, places: Sequence[float]) -> Season:
+        return Pooled([trial.at(places) for trial in self._trials], self._order)
+
 
 class _Retimed(Season):
     """Measures are interpolated between flights. Images are not, as that would smooth their texture away."""
 
     def __init__(self, source: Season, places: np.ndarray) -> None:
-        nearest = places.round().astype(int)
-        super().__init__(_Picked(source.images, lambda image: _pick(image, nearest)), source.bands, source.indices)
+        images = _Lazy(len(source), lambda position: _pick(source.images[position], places.round().astype(int)))
+        super().__init__(images, source.bands, source.indices)
         self._source, self._places = source, places
 
     def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
@@ -126,6 +134,9 @@ class _Retimed(Season):
             values = self._source.measure_once(name, of_image, feedback).swapaxes(0, 1)
             self._measured[name] = self._blend(lambda flights: _pick(values, flights).swapaxes(0, 1))
         return self._measured[name]
+
+    def at(self, places: Sequence[float]) -> Season:
+        return self._source.at(places_within(places, self._places))
 
     def _blend(self, on_flights: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         before, share = on_flights(np.floor(self._places).astype(int)), self._places % 1
@@ -140,8 +151,7 @@ class _Narrowed(Season):
         indices = [name for name in source.indices if index_named(name).fits(bands)]
         self._source = source
         self._channels = [[*source.bands, *source.indices].index(name) for name in (*bands, *indices)]
-        self._narrow: Measure = lambda image: image[:, self._channels[: len(bands)]]
-        super().__init__(_Picked(source.images, self._narrow), bands, indices)
+        super().__init__(_Lazy(len(source), lambda position: self._narrow(source.images[position])), bands, indices)
 
     def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
         return self._source.measure(lambda image: of_image(self._narrow(image)), feedback)
@@ -151,20 +161,28 @@ class _Narrowed(Season):
             self._measured[name] = self._source.statistics[:, :, self._channels]
         return super().measure_once(name, of_image, feedback)
 
+    def _narrow(self, image: np.ndarray) -> np.ndarray:
+        return image[:, self._channels[: len(self.bands)]]
 
-class _Picked(Sequence[np.ndarray]):
-    """Part of each image, copied only when asked for."""
 
-    def __init__(self, images: Sequence[np.ndarray], pick: Callable[[np.ndarray], np.ndarray]) -> None:
-        self._images, self._pick = images, pick
+class _Lazy(Sequence[np.ndarray]):
+    """Images that are copied only when asked for."""
+
+    def __init__(self, count: int, image_at: Callable[[int], np.ndarray]) -> None:
+        self._count, self._image_at = count, image_at
 
     def __len__(self) -> int:
-        return len(self._images)
+        return self._count
 
-    def __getitem__(self, which: Any) -> Any:
-        if isinstance(which, slice):
-            return _Picked(self._images[which], self._pick)
-        return self._pick(self._images[which])
+    def __getitem__(self, position: Any) -> Any:
+        return self._image_at(position)
+
+
+def places_within(places: Sequence[float], outer: np.ndarray) -> list[float]:
+    """Places among some flights, which themselves lie at `outer` among others, as places among those others."""
+    own = np.array(places, float)
+    before, after = outer[np.floor(own).astype(int)], outer[np.ceil(own).astype(int)]
+    return list(np.where((own < 0) | (before < 0) | (after < 0), -1, before + own % 1 * (after - before)).tolist())
 
 
 def _pick(by_flight: np.ndarray, flights: np.ndarray) -> np.ndarray:

@@ -115,8 +115,8 @@ def _check(plots: GeoDataFrame, rows: pd.DataFrame, observed: str, predicted: st
         )
     if len(repeats):
         raise PlotScoreError(
-            f"Plot {plot_labels(plots)[repeats.index[0]]} has several rows with different scores. Keep one row for each "
-            "plot, or, if they are of different sites or seasons, choose the column that says so (TRIAL)."
+            f"Plot {plot_labels(plots)[repeats.index[0]]} has several rows with different scores. Keep one row for "
+            "each plot, or, if they are of different sites or seasons, choose the column that says so (TRIAL)."
         )
     if len(rows) < _FEWEST_PLOTS:
         raise PlotScoreError(

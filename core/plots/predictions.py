@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import PlotScoreError, listing
 from ..tables import is_missing
 from .attributes import texts, visual_scores
-from .target import _key, read_target
+from .target import label_key, read_target
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -25,12 +25,12 @@ def read_pair(
     scores, labels = read_target(plots, observed, positive.strip() or meant)
     if not labels:
         return scores, visual_scores(plots, predicted), []
-    yes = _key(labels[1])
+    yes = label_key(labels[1])
     if given <= known:
         return scores, np.array([np.nan if one is None else float(one == yes) for one in said]), labels
     if all(isinstance(one, float) and 0 <= one <= 1 for one in given):
         chance = np.array(said, float)
-        if not meant or _key(meant) == yes:
+        if not meant or label_key(meant) == yes:
             return scores, chance, labels
         if len(known) == 2:
             return scores, 1 - chance, labels
@@ -51,7 +51,7 @@ def beside(plots: GeoDataFrame, predicted: str, suffix: str) -> str:
 
 
 def _keys(plots: GeoDataFrame, field: str) -> list[float | str | None]:
-    return [None if is_missing(cell) else _key(cell) for cell in texts(plots, field)]
+    return [None if is_missing(cell) else label_key(cell) for cell in texts(plots, field)]
 
 
 def _label_of_probability(

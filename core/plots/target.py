@@ -25,13 +25,13 @@ _FEWEST_UNAFFECTED, _LEAST_UNAFFECTED = 10, 0.15
 def read_target(plots: GeoDataFrame, field: str, positive: str = "") -> tuple[np.ndarray, list[str]]:
     """Each plot's score, NaN where it has none. A column of two values gives 0 and 1, and their labels."""
     cells = texts(plots, field)
-    keys = [None if is_missing(cell) else _key(cell) for cell in cells]
+    keys = [None if is_missing(cell) else label_key(cell) for cell in cells]
     counts = Counter(key for key in keys if key is not None)
     spelling = dict(zip(keys[::-1], cells[::-1], strict=True))  # the first of each
     names = listing(repr(spelling[key]) for key, _ in counts.most_common())
     numbers = [key for key in counts if isinstance(key, float)]
     if positive.strip():
-        if (yes := _key(positive)) not in counts:
+        if (yes := label_key(positive)) not in counts:
             raise PlotScoreError(f"No plot has '{positive}' in '{field}', which holds {names or 'nothing'}.")
     elif len(numbers) == len(counts) == 2:
         visual_scores(plots, field)  # one of the two may be a code for "not scored"
@@ -70,7 +70,7 @@ def describe_trait(
     return Trait(name, *scale, unaffected=low if has_two_stages else None)
 
 
-def _key(cell: str) -> float | str:
+def label_key(cell: str) -> float | str:
     try:
         return parse_number(cell.strip())
     except ValueError:

@@ -10,7 +10,7 @@ import numpy as np
 from ..models import measures
 from ..models.bootstrap import Estimate, bootstrap
 from ..models.card import Trait
-from ..models.measures import Figures, covariance, mean, ratio
+from ..models.measures import Figures, mean
 
 _MOST_CLASSES = 12
 
@@ -109,23 +109,4 @@ class Comparison:
         return figures
 
     def _within_trials(self, weights: np.ndarray) -> Figures:
-        """Skill is R², or the AUC for a yes/no trait, with no credit for telling one trial from another."""
-        sums = []
-        for plots in self.by_trial.values():
-            observed, predicted, own = self.observed[plots], self.predicted[plots], weights.take(plots, axis=1)
-            if self.trait.labels:
-                pairs = (own @ observed) * (own @ (1 - observed))
-                sums.append([pairs * measures.detection_figures(observed > 0, predicted, own)["auc"], pairs])
-            else:
-                moments = [
-                    covariance(*pair, own) for pair in ((observed,) * 2, (predicted,) * 2, (observed, predicted))
-                ]
-                sums.append(own.sum(axis=1) * np.array([mean((predicted - observed) ** 2, own), *moments]))
-        totals = np.nansum(sums, axis=0)
-        if self.trait.labels:
-            return {"skill": ratio(*totals)}
-        error, of_observed, of_predicted, shared = totals
-        return {
-            "skill": 1 - ratio(error, of_observed),
-            "correlation": ratio(shared, np.sqrt(of_observed * of_predicted)),
-        }
+        return measures.within_trials(self.trait, self.observed, self.predicted, self.trials, weights)

@@ -9,23 +9,16 @@ import numpy as np
 
 from ..errors import listing
 from ..models.bootstrap import Estimate
-from ..models.card import Accuracy, Detection, Performance
+from ..models.grades import FAIR, GOOD, GRADE_NAMES, WEAK, grade_of, verdict_on
 from .comparison import Comparison
 from .page import number
 from .selection import Selection, selection
 
-NOT_USABLE, WEAK, FAIR, GOOD = range(4)
-_GRADE_NAMES = ("Not usable", "Weak", "Fair", "Good")
-_FOR_LABELS = (
-    "it tells the two labels apart little or no better than guessing.",
-    "do not label plots on these scores alone.",
-    "it gets most labels right, but makes many mistakes.",
-    "it tells the two labels apart well.",
-)
 _LINES_FOR_RANKING, _LINES_FOR_DISCARDING = 0.7, 0.5  # the least rank correlations
 _OFF_SCALE = 0.1  # of R², that rescaling the scores would gain
 _BACKWARDS = -0.5  # correlation
-_FEW_GROUPS = 10
+_LEAST_GAIN = 0.01  # of R² or AUC; less is no reason to choose, however sure
+_FEW_GROUPS = 20
 
 
 @dataclass(frozen=True)
@@ -41,17 +34,17 @@ class Judgement:
 def judge(comparison: Comparison, groups_are_lines: bool) -> Judgement:
     skill = comparison.figures["skill"]
     grade, least = (_grade(comparison, one) for one in (skill.value, skill.interval[0]))
+    headline = verdict_on(grade, bool(comparison.trait.labels))
     if comparison.trait.labels:
-        headline = f"{_GRADE_NAMES[grade]}: {_FOR_LABELS[grade]}"
         use, finds = _use_of_labels(comparison, grade, least), _labels_found(comparison)
         return Judgement(headline, _accuracy(comparison), use, finds, _cautions(comparison, grade), None)
-    headline, correlation = _performance(comparison, skill.value).verdict, comparison.figures["correlation"]
+    correlation = comparison.figures["correlation"]
     rescaled = [max(one, 0) ** 2 for one in (correlation.value, correlation.interval[0])]
     cautions = _cautions(comparison, grade)
     if rescaled[0] - skill.value > _OFF_SCALE and _grade(comparison, rescaled[0]) > max(grade, WEAK):
         grade, least = (_grade(comparison, one) for one in rescaled)
         headline = (
-            f"{_GRADE_NAMES[grade]} for putting plots in order, but the values are shifted or on another scale, so do "
+            f"{GRADE_NAMES[grade]} for putting plots in order, but the values are shifted or on another scale, so do "
             "not read them as the observed ones."
         )
     chosen = selection(comparison, groups_are_lines)
@@ -65,15 +58,20 @@ def against_baseline(model: Comparison, baseline: Comparison) -> str:
         f"The baseline, a simple regression on index statistics, has {model.skill_name} "
         f"{decimal(baseline.figures['skill'].value)} on the same plots; the difference is {with_interval(gain)}."
     )
-    if low > 0:
+    if low > 0 and gain.value >= _LEAST_GAIN:
         return f"It is better than the baseline. {figures}"
-    if high < 0:
+    if high < 0 and gain.value <= -_LEAST_GAIN:
         return f"It is worse than the baseline, so prefer the Baseline architecture. {figures}"
     return f"It is not clearly better or worse than the baseline. {figures}"
 
 
 def decimal(value: float) -> str:
     return f"{round(value, 2) + 0.0:.2f}" if abs(value) < 10 else number(value)
+
+
+def expected(count: float) -> str:
+    """A count that may be an average."""
+    return f"{count:,.0f}" if count >= 10 else f"{round(count, 1):g}"
 
 
 def with_interval(estimate: Estimate) -> str:
@@ -83,13 +81,8 @@ def with_interval(estimate: Estimate) -> str:
     )
 
 
-def _performance(comparison: Comparison, skill: float) -> Performance:
-    """Grades come from the card, so that the report and the panel agree."""
-    return Performance(Accuracy(skill, 0, 0, 0), Detection(0, 0, 0, 0, skill) if comparison.trait.labels else None)
-
-
 def _grade(comparison: Comparison, skill: float) -> int:
-    return _GRADE_NAMES.index(_performance(comparison, skill).verdict.split(":")[0])
+    return grade_of(skill, bool(comparison.trait.labels))
 
 
 def _accuracy(comparison: Comparison) -> str:
@@ -100,6 +93,8 @@ def _accuracy(comparison: Comparison) -> str:
     if comparison.is_pooled:
         pooled = decimal(figures["auc" if comparison.trait.labels else "r2"].value)
         words += f". With the trials taken together it is {pooled}, but that counts telling one trial from another"
+    if comparison.detector and not comparison.trait.labels:
+        words += f". It finds {figures['recall'].value:.0%} of the plots that are affected at all"
     return f"{words}."
 
 
@@ -118,9 +113,9 @@ def _use(chosen: Selection, grade: int, least: int) -> str:
 def _found(chosen: Selection) -> str:
     top, foot = chosen.highest, chosen.lowest
     return (
-        f"Of the {top.count:,} {chosen.unit} that it scores highest, {top.right:,.0f} are in the highest 20% as "
-        f"observed (chance would give {top.by_chance:,.0f}). Of the {foot.count:,} that it scores lowest, "
-        f"{foot.right:,.0f} are in the lowest 20% (chance: {foot.by_chance:,.0f})."
+        f"Picking the highest 20% of {chosen.unit}, it gets {expected(top.right)} of {top.count:,} right, where chance "
+        f"would get {expected(top.by_chance)}. Picking the lowest 20%, it gets {expected(foot.right)}, where chance "
+        f"would get {expected(foot.by_chance)}."
     )
 
 
@@ -140,15 +135,16 @@ def _labels_found(comparison: Comparison) -> str:
     truly, said = comparison.truly, comparison.predicted >= 0.5
     return (
         f"It finds {np.sum(truly & said):,} of the {truly.sum():,} plots that are '{comparison.trait.labels[1]}', and "
-        f"wrongly calls {np.sum(~truly & said):,} of the other {np.sum(~truly):,} so. That is {np.mean(truly == said):.0%} "
-        f"right, where always giving the commoner label is {max(truly.mean(), 1 - truly.mean()):.0%} right."
+        f"wrongly calls {np.sum(~truly & said):,} of the other {np.sum(~truly):,} so. "
+        f"That is {np.mean(truly == said):.0%} right, where "
+        f"always giving the commoner label is {max(truly.mean(), 1 - truly.mean()):.0%} right."
     )
 
 
 def _cautions(comparison: Comparison, grade: int) -> list[str]:
     cautions, figures = [], comparison.figures
     if (groups := len(np.unique(comparison.groups))) < _FEW_GROUPS:
-        cautions.append(f"The plots fall into too few groups ({groups}) for the intervals to be trusted.")
+        cautions.append(f"With few groups to draw from ({groups}), the figures are less sure than their intervals say.")
     if math.isnan(figures["skill"].value):
         cautions.append("Within each trial, all plots were observed the same, so nothing shows that it can rank them.")
     elif comparison.is_pooled and grade >= FAIR:

@@ -17,7 +17,7 @@ from .page import Html, figure, join, paragraph
 
 # These keep it to about a second, however large the trial.
 _MOST_TAUGHT, _MOST_TESTED, _MOST_REPEATS = 300, 2000, 4
-_FEWEST_TAUGHT = 10
+_FEWEST_TAUGHT, _ENOUGH_TO_TELL = 10, 100  # plots
 _WORTHWHILE = 0.03  # of R² or AUC, from twice the plots
 
 
@@ -53,17 +53,24 @@ def more_plots(lesson: Lesson, baseline: Comparison) -> Html | None:
     if len(curve) < 2:
         return None
     (fewer, before), (most, after) = list(curve.items())[-2:]
-    helps = (after - before) / math.log2(most / fewer) >= _WORTHWHILE
+    is_rising = (after - before) / math.log2(most / fewer) >= _WORTHWHILE
+    if is_rising and most > 4 * fewer:
+        advice = "More plots have helped, but the curve is too coarse to show whether still more would. "
+    elif is_rising:
+        advice = "Scoring more plots would probably help. "
+    elif len(lesson.scores) < _ENOUGH_TO_TELL:
+        advice = "With so few plots the curve is a poor guide, and scoring more usually helps. "
+    else:
+        advice = "Scoring more plots would probably help little. "
+    series, shown = {"": (list(curve), list(curve.values()))}, (0.5 if lesson.trait.labels else 0, 1)
     return join(
         paragraph(
-            "Scoring more plots would probably help. " if helps else "Scoring more plots would probably help little. ",
+            advice,
             f"The baseline's {baseline.skill_name} goes from {decimal(before)} with {fewer:,} plots to "
             f"{decimal(after)} with {most:,}.",
         ),
         figure(
-            lines(
-                {"": (list(curve), list(curve.values()))}, "Scored plots learnt from", f"Held-out {baseline.skill_name}"
-            ),
+            lines(series, "Scored plots learnt from", f"Held-out {baseline.skill_name}", y_shown=shown),
             "The baseline, trained again on random parts of each fold. Networks may gain more from more plots.",
         ),
     )

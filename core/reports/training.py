@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from geopandas import GeoSeries
@@ -14,6 +13,8 @@ from ..models.description import card_table
 from ..models.ensemble import Part
 from ..models.predictor import Lesson
 from ..models.training import Trained, Validated
+from ..plots.outlines import Outline, centres_of
+from ..plots.scored_plots import lie_in_blocks
 from .accuracy import accuracy_sections, percent
 from .charts import bars, heat_table, lines
 from .comparison import Comparison
@@ -22,10 +23,6 @@ from .judgement import against_baseline, decimal, judge
 from .learning_curve import more_plots
 from .page import Html, bold, caution, figure, join, note, page, paragraph, section, table, verdict
 
-if TYPE_CHECKING:
-    from ..imagery.trials import Trial
-    from ..plots.outlines import Outline
-
 _REGRESSIONS = {
     "Baseline": "Ridge regression on band and index statistics",
     "Relevance": "Regression that favours the telling flights and bands",
@@ -33,11 +30,10 @@ _REGRESSIONS = {
 }
 
 
-def training_report(trained: Trained, lesson: Lesson, outlines: Sequence[Outline], trials: Sequence[Trial]) -> str:
-    card, names = trained.model.card, np.full(len(outlines), "", object)
+def training_report(trained: Trained, lesson: Lesson, outlines: Sequence[Outline], names: np.ndarray) -> str:
+    """`names` has each plot's trial."""
+    card = trained.model.card
     validation = card.validation
-    for trial in trials:
-        names[trial.positions] = trial.imagery.trial
     model = _comparison(trained.held_out, lesson, names)
     baseline = model if card.architecture == "Baseline" else _comparison(trained.baseline, lesson, names)
     judged = judge(model, groups_are_lines=validation.held_out.startswith("whole groups"))
@@ -59,6 +55,7 @@ def training_report(trained: Trained, lesson: Lesson, outlines: Sequence[Outline
             join(bold(judged.use), " ", judged.finds),
         ),
         *map(caution, judged.cautions),
+        _labels_in_blocks(lesson, outlines),
         Html(card_table(card, with_verdict=False)),
         accuracy_sections({card.architecture: model, "Baseline": baseline}, judged.selection, method),
         error_maps(GeoSeries([one.shape for one in outlines], crs=outlines[0].crs), errors, names),
@@ -76,6 +73,20 @@ def _comparison(validated: Validated, lesson: Lesson, trials: np.ndarray) -> Com
     scores = {name: column.to_numpy() for name, column in validated.scores.items()}
     plots = lesson.scores, scores["score"], lesson.groups, trials[lesson.positions]
     return Comparison(lesson.trait, *plots, scores["lo"], scores["hi"], scores.get("chance"))
+
+
+def _labels_in_blocks(lesson: Lesson, outlines: Sequence[Outline]) -> Html | None:
+    if not lesson.trait.labels:
+        return None
+    centres = (
+        centres_of([outlines[at].shape for at in lesson.positions]) * outlines[lesson.positions[0]].metres_per_unit
+    )
+    if not lie_in_blocks(centres, lesson.scores):
+        return None
+    return caution(
+        "Plots with the same label lie together in the field, so the model may be telling them apart by soil or light, "
+        "not by the crop. As a check, a model of flights from before the treatment should only be guessing."
+    )
 
 
 def _losses(trained: Trained) -> list[Html]:

@@ -8,7 +8,7 @@ from ...core.choices import DEFAULT_LODGED_FROM
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..styles import colour_explanation, colour_lodging, colour_scores
+from ..styles import colour_lodging, colour_raster, colour_scores
 
 EVENT_DATE, LODGED_FROM, MAP, BEFORE, AFTER = "EVENT_DATE", "LODGED_FROM", "MAP", "BEFORE", "AFTER"
 
@@ -73,7 +73,7 @@ class DetectLodging(Algorithm):
         scores = [written.names[name] for name in ("lodg_score", "lodged_pct")]
         call.style(written.destination, lambda layer: colour_scores(layer, scores, 0, 100))
         if raster and result["map_scale"]:
-            call.style(raster, lambda layer: colour_explanation(layer, *result["map_scale"]))
+            call.style(raster, lambda layer: colour_raster(layer, 1, *result["map_scale"]))
         elif raster:
             call.style(raster, colour_lodging)
         return {p.OUTPUT: written.destination, MAP: raster, BEFORE: result["before"], AFTER: result["after"]}

@@ -8,7 +8,7 @@ from ...core.columns import find_id_field
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..styles import colour_explanation
+from ..styles import colour_raster
 
 MAP = "MAP"
 
@@ -52,5 +52,5 @@ class ExplainModel(Algorithm):
             report=report,
             largest_gap=call.integer(p.LARGEST_GAP),
         )
-        call.style(raster, lambda layer: colour_explanation(layer, result["lowest"], result["highest"]))
+        call.style(raster, lambda layer: colour_raster(layer, 1, result["lowest"], result["highest"]))
         return {MAP: raster, p.REPORT: report}
