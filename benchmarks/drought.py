@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 
 from plotscore.core.choices import DEFAULT_PLAN_LOSS, RGB
@@ -50,7 +51,7 @@ def measured(folder: Path, seed: int) -> pd.DataFrame:
     rows["Baseline, before the drought"] = figures("Baseline", before)
     rows["Baseline, before the drought, less the last"] = figures("Baseline", before[:-1])
 
-    study = study_plans(lesson, "Baseline", DEFAULT_PLAN_LOSS / 100, QUIET)
+    study = study_plans(lesson, np.zeros(len(plots)), "Baseline", DEFAULT_PLAN_LOSS / 100, QUIET)
     chosen = study.confirmed[study.recommended or FULL]
     flights, found = chosen.plan.flights, chosen.performance.detection
     assert found and study.first_seen is not None

@@ -12,8 +12,8 @@ from ..errors import PlotScoreError
 from ..feedback import LOG, Feedback
 from ..files import staged_file
 from ..imagery.source import Imagery
+from ..imagery.trials import trial_names
 from ..planning.advice import advice, dates, plan_table
-from ..planning.confirmation import measure
 from ..planning.plans import camera_name
 from ..planning.report import planning_report
 from ..planning.study import FULL, ONE_BAND, ONE_FLIGHT, study_plans
@@ -81,17 +81,15 @@ def plan_flights(
         settings=settings,
         feedback=feedback.part(0, reading),
     )
-    study, flown = (
-        study_plans(given.lesson, architecture, loss / 100, feedback.part(reading, 1)),
-        given.read.inputs.flights,
-    )
+    trials, flown = trial_names(given.trials), given.read.inputs.flights
+    study = study_plans(given.lesson, trials, architecture, loss / 100, feedback.part(reading, 1))
     if report:
         text = planning_report(study, given.read.inputs, len(given.lesson.scores), given.held_out)
         with staged_file(report, feedback) as path:
             path.write_text(text, encoding="utf-8")
 
     table, words = plan_table(study, flown), " ".join(advice(study, flown))
-    full_accuracy = measure(study.trait, study.confirmed[FULL].performance)
+    full_accuracy = study.confirmed[FULL].performance.skill
     if study.recommended is None:
         feedback.warn(words)
         return FlightPlan(table, words, full_accuracy)
@@ -101,7 +99,7 @@ def plan_flights(
         table,
         words,
         full_accuracy,
-        plan_accuracy=measure(study.trait, chosen.performance),
+        plan_accuracy=chosen.performance.skill,
         dates=dates(chosen.plan.flights, flown),
         flight_count=len(chosen.plan.flights),
         camera=camera_name(chosen.plan.bands),

@@ -11,7 +11,6 @@ from ..errors import listing
 from ..imagery.bands import HEIGHT, describe
 from ..imagery.flight_matching import when
 from ..models.card import Performance, TrainingFlight
-from .confirmation import measure, measure_name
 from .plans import Plan, camera_name
 from .study import FULL, ONE_BAND, ONE_FLIGHT, UNTIL, Study
 
@@ -21,7 +20,7 @@ def advice(study: Study, flown: Sequence[TrainingFlight]) -> list[str]:
     name, full = study.trait.name, study.confirmed[FULL]
 
     def figure(performance: Performance) -> str:
-        text = f"{measure_name(study.trait)} {measure(study.trait, performance):.2f}"
+        text = performance.headline
         return f"{text} (F1 {performance.detection.f1:.2f})" if study.trait.labels and performance.detection else text
 
     baseline = study.compared[UNTIL][full.plan]
@@ -88,6 +87,7 @@ def plan_table(study: Study, flown: Sequence[TrainingFlight]) -> pd.DataFrame:
             "first": flown[plan.flights[0]].date,
             "last": flown[plan.flights[-1]].date,
             "interval": interval(plan),
+            "accuracy": performance.skill,
             "r2": performance.accuracy.r2,
             "rmse": performance.accuracy.rmse,
             "auc": detection.auc if detection else np.nan,

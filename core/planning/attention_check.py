@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..models.predictor import Lesson
-from .confirmation import folds_of, measure
-from .search import fit_statistics, judged
+from .confirmation import folds_of
+from .judging import as_scores, judged
+from .search import fit_statistics
 
 _RANDOM_CHOICES = 30
 _FLIGHTS = 2  # as in the paper
@@ -25,7 +26,9 @@ class AttentionCheck:
     random: np.ndarray
 
 
-def check_attention(lesson: Lesson, attention: Sequence[dict[str, np.ndarray]]) -> list[AttentionCheck]:
+def check_attention(
+    lesson: Lesson, trials: np.ndarray, attention: Sequence[dict[str, np.ndarray]]
+) -> list[AttentionCheck]:
     """`attention` has an entry for each fold."""
     checks = []
     for axis, what in ((1, "flights"), (2, "bands")):
@@ -38,15 +41,15 @@ def check_attention(lesson: Lesson, attention: Sequence[dict[str, np.ndarray]]) 
         by_fold = [np.argsort(-weights[what].max(axis=0))[:count] for weights in attention]  # by any head
         random = np.random.default_rng(lesson.seed)
         others = [[random.choice(size, count, replace=False)] * len(by_fold) for _ in range(_RANDOM_CHOICES)]
-        attended, *rest = (_retrained(lesson, axis, choices) for choices in (by_fold, *others))
+        attended, *rest = (_retrained(lesson, trials, axis, choices) for choices in (by_fold, *others))
         commonest = np.argsort(-np.bincount(np.concatenate(by_fold)), kind="stable")[:count]
         checks.append(AttentionCheck(what, sorted(commonest.tolist()), attended, np.array(rest)))
     return checks
 
 
-def _retrained(lesson: Lesson, axis: int, by_fold: Sequence[np.ndarray]) -> float:
+def _retrained(lesson: Lesson, trials: np.ndarray, axis: int, by_fold: Sequence[np.ndarray]) -> float:
     raw = np.zeros(len(lesson.scores))
     for (some, held_out), chosen in zip(folds_of(lesson), by_fold, strict=True):
         statistics = lesson.season.statistics.take(np.sort(chosen), axis)
         raw[held_out] = fit_statistics(some, statistics)[1][lesson.positions[held_out]]
-    return measure(lesson.trait, judged(lesson.trait, lesson.scores, raw))
+    return judged(lesson, as_scores(lesson, raw), trials).skill

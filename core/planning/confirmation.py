@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..feedback import Feedback
-from ..models.bootstrap import Estimate, bootstrap
+from ..models.bootstrap import Estimate
 from ..models.card import Performance, Trait
 from ..models.fitting import Fit, recipe_for
-from ..models.measures import detection_figures, error_figures
 from ..models.predictor import Lesson
 from ..models.training import validate
 from ..models.validation import held_out_folds
+from .judging import judged, skill_estimate
 from .plans import Plan
 
 
@@ -30,7 +29,12 @@ class Confirmed:
 
 
 def confirm(
-    lesson: Lesson, architecture: str, plan: Plan, choose: Callable[[Lesson], Plan], feedback: Feedback
+    lesson: Lesson,
+    trials: np.ndarray,
+    architecture: str,
+    plan: Plan,
+    choose: Callable[[Lesson], Plan],
+    feedback: Feedback,
 ) -> Confirmed:
     by_fold, attention = [], []
     seasons = {plan.bands: lesson.season.only(plan.bands)}  # so that folds share what is measured
@@ -43,9 +47,8 @@ def confirm(
         attention.append(fit.ensemble.parts[0].predictor.attention())
         return fit
 
-    validated = validate(lesson, recipe, feedback)
-    estimate = _estimate(lesson, validated.scores["score"].to_numpy())
-    return Confirmed(plan, by_fold, validated.performance, estimate, attention)
+    scores = validate(lesson, recipe, feedback).scores["score"].to_numpy()
+    return Confirmed(plan, by_fold, judged(lesson, scores, trials), skill_estimate(lesson, scores, trials), attention)
 
 
 def folds_of(lesson: Lesson) -> list[tuple[Lesson, np.ndarray]]:
@@ -55,13 +58,3 @@ def folds_of(lesson: Lesson) -> list[tuple[Lesson, np.ndarray]]:
 
 def measure_name(trait: Trait) -> str:
     return "AUC" if trait.labels else "R²"
-
-
-def measure(trait: Trait, performance: Performance) -> float:
-    return performance.detection.auc if trait.labels and performance.detection else performance.accuracy.r2
-
-
-def _estimate(lesson: Lesson, scores: np.ndarray) -> Estimate:
-    if lesson.trait.labels:
-        return bootstrap(functools.partial(detection_figures, lesson.scores > 0, scores), lesson.groups)["auc"]
-    return bootstrap(functools.partial(error_figures, lesson.scores, scores), lesson.groups)["r2"]

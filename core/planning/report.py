@@ -14,7 +14,7 @@ from ..reports.charts import bars, heat_table, lines
 from ..reports.colours import Scale
 from ..reports.page import Html, bold, figure, join, note, page, paragraph, section, table, verdict
 from .advice import advice, dates, interval
-from .confirmation import measure, measure_name
+from .confirmation import measure_name
 from .plans import Plan, camera_name
 from .study import CAMERA, FULL, ONE_BAND, ONE_FLIGHT, ONE_OF_EACH, SPACED, UNTIL, Study
 
@@ -51,7 +51,8 @@ def _confirmed(study: Study, flown: Sequence[TrainingFlight], plots: int, held_o
         note(
             f"The {plots} scored plots were split into {len(full.by_fold)} folds, holding out {held_out}. For each "
             f"fold, the other plots chose a plan and trained {study.architecture} on it. A plan keeps the accuracy if "
-            f"it loses at most {100 * study.loss:g}% of what every flight and band explain."
+            f"it loses at most {100 * study.loss:g}% of what every flight and band explain.",
+            None if full.performance.within_trials is None else " Telling one trial from another earns no credit.",
         ),
         join(paragraph(alike), table(("Plan", "Flights", "Camera", "Folds"), choices)) if choices else None,
     )
@@ -141,7 +142,7 @@ def _limits() -> Html:
 
 
 def _figures(study: Study, kind: str) -> dict[Plan, float]:
-    return {plan: measure(study.trait, performance) for plan, performance in study.compared[kind].items()}
+    return {plan: performance.skill for plan, performance in study.compared[kind].items()}
 
 
 def _every(plan: Plan) -> str:

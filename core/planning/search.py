@@ -7,11 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..models.architectures.ridge import LinearFit, fit_ridge
-from ..models.calibration import calibrate, calibrated
-from ..models.card import Performance, Trait
-from ..models.measures import performance
+from ..models.card import Performance
 from ..models.predictor import Lesson
 from ..models.standardise import centre_and_spread, standardise
+from .judging import as_scores, explained, judged
 from .plans import Plan, cameras, schedules
 
 _ENOUGH_PLOTS = 1000
@@ -21,10 +20,10 @@ _ENOUGH_GROUPS = 10
 class Search:
     """It sees the lesson's plots alone. Its figures flatter the best plan, as that is picked for having the best."""
 
-    def __init__(self, lesson: Lesson) -> None:
+    def __init__(self, lesson: Lesson, trials: np.ndarray) -> None:
         place = np.unique(lesson.groups, return_inverse=True)[1]
         every = max(min(round(len(place) / _ENOUGH_PLOTS), (int(place.max()) + 1) // _ENOUGH_GROUPS), 1)
-        self._lesson = lesson.without(place % every > 0)
+        self._lesson, self._trials = lesson.without(place % every > 0), trials
         self._tried: dict[Plan, Performance] = {}
         self.full = Plan(tuple(range(lesson.season.shape[0])), tuple(lesson.season.bands))
 
@@ -32,11 +31,11 @@ class Search:
         if plan not in self._tried:
             lesson = self._lesson
             fit = fit_statistics(lesson, lesson.season.only(plan.bands).statistics[:, plan.flights])[0]
-            self._tried[plan] = judged(lesson.trait, lesson.scores, fit.inner)
+            self._tried[plan] = judged(lesson, as_scores(lesson, fit.inner), self._trials)
         return self._tried[plan]
 
     def skill(self, plan: Plan) -> float:
-        return max(self.performance(plan).skill, 0)
+        return explained(self.performance(plan))
 
     def until(self) -> list[Plan]:
         """For each flight, all the flights up to it."""
@@ -65,12 +64,3 @@ def fit_statistics(lesson: Lesson, statistics: np.ndarray) -> tuple[LinearFit, n
     features = standardise(statistics, *centre_and_spread(statistics[lesson.positions]))
     fit = fit_ridge(features[lesson.positions], lesson.scores, lesson.groups)
     return fit, features.reshape(len(features), -1) @ fit.coefficients.ravel() + fit.intercept
-
-
-def judged(trait: Trait, observed: np.ndarray, raw: np.ndarray) -> Performance:
-    """Of held-out predictions, once they are within the trait's scale or have become probabilities."""
-    if not trait.labels:
-        return performance(trait, observed, raw.clip(trait.lowest, trait.highest), None)
-    usual = np.ones(len(raw))
-    chance = calibrated(trait, calibrate(trait, observed, raw, usual), raw, usual)["score"].to_numpy()
-    return performance(trait, observed, chance, chance)

@@ -6,11 +6,14 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..feedback import Feedback
 from ..models.card import Performance, Trait
 from ..models.predictor import Lesson
 from .attention_check import AttentionCheck, check_attention
 from .confirmation import Confirmed, confirm
+from .judging import explained
 from .plans import Plan, cameras, paper_schedules
 from .search import Search
 
@@ -18,7 +21,7 @@ FULL, SCHEDULE, SCHEDULE_AND_CAMERA = "everything", "fewer flights", "simpler ca
 UNTIL, ONE_FLIGHT, SPACED, CAMERA, ONE_BAND = "up to a date", "one flight", "schedule", "camera", "one band"
 ONE_OF_EACH = "one band on one flight"
 
-_VISIBLE = 0.15  # skill; below it, a model's verdict is "not usable"
+_VISIBLE = 0.15  # explained; a model with less is of no use
 # The search aims within this part of the bearable loss, as what it picks tends to do worse on other plots.
 _AIM = 0.5
 
@@ -44,28 +47,29 @@ class Study:
     @property
     def first_seen(self) -> int | None:
         """The flight from which the flights so far always show the trait."""
-        seen = [one.skill >= _VISIBLE for one in self.compared[UNTIL].values()]
+        seen = [explained(one) >= _VISIBLE for one in self.compared[UNTIL].values()]
         return next((flight for flight in range(len(seen)) if all(seen[flight:])), None) if self.has_signal else None
 
     def best(self, kind: str) -> Plan:
         return max(self.compared[kind], key=lambda plan: self.compared[kind][plan].skill)
 
     def keeps(self, confirmed: Confirmed) -> bool:
-        enough = (1 - self.loss) * self.confirmed[FULL].performance.skill
-        return self._is_usable(confirmed) and confirmed.performance.skill >= enough
+        enough = (1 - self.loss) * explained(self.confirmed[FULL].performance)
+        return self._is_usable(confirmed) and explained(confirmed.performance) >= enough
 
     def _is_usable(self, confirmed: Confirmed) -> bool:
         beats_guessing = confirmed.estimate.interval[0] > (0.5 if self.trait.labels else 0)
-        return bool(beats_guessing and confirmed.performance.skill >= _VISIBLE)
+        return bool(beats_guessing and explained(confirmed.performance) >= _VISIBLE)
 
 
-def study_plans(lesson: Lesson, architecture: str, loss: float, feedback: Feedback) -> Study:
+def study_plans(lesson: Lesson, trials: np.ndarray, architecture: str, loss: float, feedback: Feedback) -> Study:
+    """`trials` names the trial of every plot in the season."""
     searches: dict[bytes, Search] = {}
 
     def chosen(way: Callable[[Search, float], Plan], some: Lesson) -> Plan:
-        return way(searches.setdefault(some.positions.tobytes(), Search(some)), _AIM * loss)
+        return way(searches.setdefault(some.positions.tobytes(), Search(some, trials)), _AIM * loss)
 
-    search = searches[lesson.positions.tobytes()] = Search(lesson)
+    search = searches[lesson.positions.tobytes()] = Search(lesson, trials)
     kinds, searching = _comparisons(search), 0.4 if architecture == "Baseline" else 0.1
     compared: dict[str, dict[Plan, Performance]] = {}
     for (kind, plans), step in zip(kinds.items(), feedback.part(0, searching).parts(len(kinds)), strict=True):
@@ -81,8 +85,8 @@ def study_plans(lesson: Lesson, architecture: str, loss: float, feedback: Feedba
     for (name, choose), step in zip(ways.items(), feedback.part(searching, 1).parts(len(ways)), strict=True):
         if (plan := choose(lesson)) not in [one.plan for one in confirmed.values()]:
             feedback.info(f"Testing '{name}' with {architecture}.")
-            confirmed[name] = confirm(lesson, architecture, plan, choose, step)
-    attention = check_attention(lesson, confirmed[FULL].attention) if architecture == "TriNet" else []
+            confirmed[name] = confirm(lesson, trials, architecture, plan, choose, step)
+    attention = check_attention(lesson, trials, confirmed[FULL].attention) if architecture == "TriNet" else []
     return Study(lesson.trait, architecture, loss, confirmed, compared, attention)
 
 

@@ -30,6 +30,10 @@ def lesson_of(images, scores, trait=None):
     return Lesson(Season(list(images), FIVE, []), plots, scores, plots // 2, trait or Trait("t", -9, 9))
 
 
+def study_of(lesson, loss=0.05, trials=None):
+    return study_plans(lesson, np.zeros(len(lesson.scores)) if trials is None else trials, "Baseline", loss, LOG)
+
+
 def noise(plots=120, flights=5):
     random = np.random.default_rng(0)
     return random.normal(size=(plots, flights, 5, 1, 1)).astype("float32"), random.normal(size=plots)
@@ -68,9 +72,25 @@ def test_a_change_needs_two_flights_and_the_earliest_pair_is_chosen():
     colour = 3 * images[:, 0, 0].copy()
     images[:, 1, 2] = colour
     images[:, 3:, 2] = (colour + scores[:, None, None])[:, None]
-    study = study_plans(lesson_of(images, scores), "Baseline", 0.05, LOG)
+    study = study_of(lesson_of(images, scores))
     chosen = study.confirmed[study.recommended]
     assert chosen.plan == Plan((1, 3), FIVE[:3]) and chosen.performance.skill > 0.9 and study.first_seen == 3
+
+
+def test_telling_pooled_trials_apart_is_not_seeing_the_trait():
+    images, scores = noise(60, 2)
+    trials = np.arange(60) % 2
+    images[:, 0] += 20 * trials[:, None, None, None]
+    images[:, 1, 0] += 5 * scores[:, None, None]
+    study = study_of(lesson_of(images, 0.5 * scores + 6 * trials), trials=trials)
+    assert study.first_seen == 1 == study.confirmed[study.recommended].plan.flights[-1]
+
+
+def test_labels_that_are_only_half_seen_early_need_the_later_flight():
+    images, scores = noise(200, 3)
+    images[:, 1:, 0] += np.multiply.outer(scores > 0, [1.5, 6])[..., None, None]
+    study = study_of(lesson_of(images, 1.0 * (scores > 0), Trait("t", 0, 1, ["WW", "WD"])))
+    assert study.first_seen == 1 and study.confirmed[study.recommended].plan.flights == (2,)
 
 
 def test_the_plots_that_judge_a_plan_have_no_part_in_choosing_it():
@@ -80,7 +100,7 @@ def test_the_plots_that_judge_a_plan_have_no_part_in_choosing_it():
     held_out = held_out_folds(lesson.groups)[0]
     # These plots' scores now follow the first flight, and are large enough to sway any search that sees them.
     swayed = replace(lesson, scores=np.where(held_out, 30 * images[:, 0, 0, 0, 0], scores))
-    before, after = (study_plans(one, "Baseline", 0.3, LOG).confirmed[SCHEDULE] for one in (lesson, swayed))
+    before, after = (study_of(one, 0.3).confirmed[SCHEDULE] for one in (lesson, swayed))
     assert before.by_fold[0] == after.by_fold[0] and before.by_fold[1:] != after.by_fold[1:]
 
 
@@ -88,7 +108,7 @@ def test_attention_is_checked_against_random_choices():
     images, scores = noise(60, 8)
     images[:, 2, 4] += 3 * scores[:, None, None]
     right = {"flights": np.eye(8)[[2]], "bands": np.eye(5)[[0]]}
-    flights, bands = check_attention(lesson_of(images, scores), [right] * 5)
+    flights, bands = check_attention(lesson_of(images, scores), np.zeros(60), [right] * 5)
     assert 2 in flights.chosen and flights.attended > 0.7 > 0.1 > np.median(flights.random)
     assert bands.chosen == [0] and bands.attended < 0.1 < 0.7 < bands.random.max()
 
@@ -97,7 +117,7 @@ def test_one_flight_and_one_camera_leave_nothing_to_save():
     images, scores = noise(60, 1)
     images[:, 0, 0] += 3 * scores[:, None, None]
     lesson = lesson_of(images, scores)
-    study = study_plans(replace(lesson, season=lesson.season.only(FIVE[:3])), "Baseline", 0.05, LOG)
+    study = study_of(replace(lesson, season=lesson.season.only(FIVE[:3])))
     assert list(study.confirmed) == [FULL] == [study.recommended]
 
 
