@@ -19,6 +19,7 @@ from .algorithms.explain_model import ExplainModel
 from .algorithms.extract_plots import ExtractPlots
 from .algorithms.index_raster import IndexRaster
 from .algorithms.join_field_book import JoinFieldBook
+from .algorithms.plan_flights import PlanFlights
 from .algorithms.plot_indices import PlotIndices
 from .algorithms.review_pictures import ReviewPictures
 from .algorithms.score_plots import ScorePlots
@@ -46,6 +47,7 @@ ALGORITHMS = (
     ScorePlots,
     EvaluateScores,
     ExplainModel,
+    PlanFlights,
 )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,10 @@ class Season:
         """The season at other times. Place 2.25 is a quarter of the way from flight 2 to flight 3, and -1 is none."""
         return self if list(places) == list(range(self.shape[0])) else _Retimed(self, np.array(places, float))
 
+    def only(self, bands: Collection[str]) -> Season:
+        """The season as a camera with just these of its bands sees it, with the indices that those allow."""
+        return self if set(self.bands) <= set(bands) else _Narrowed(self, [one for one in self.bands if one in bands])
+
 
 class Pooled(Season):
     """The plots of several trials at the same times of their seasons. `order` picks from one trial after another."""
@@ -140,6 +144,25 @@ class _Retimed(Season):
             return before
         share = share.reshape(-1, *[1] * (before.ndim - 2)).astype(before.dtype)
         return np.asarray(before + share * (on_flights(np.ceil(self._places).astype(int)) - before))
+
+
+class _Narrowed(Season):
+    def __init__(self, source: Season, bands: Sequence[str]) -> None:
+        indices = [name for name in source.indices if index_named(name).fits(bands)]
+        self._source = source
+        self._channels = [[*source.bands, *source.indices].index(name) for name in (*bands, *indices)]
+        super().__init__(_Lazy(len(source), lambda position: self._narrow(source.images[position])), bands, indices)
+
+    def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
+        return self._source.measure(lambda image: of_image(self._narrow(image)), feedback)
+
+    def measure_once(self, name: str, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
+        if name == "statistics" and name not in self._measured:  # each channel's owe nothing to the others
+            self._measured[name] = self._source.statistics[:, :, self._channels]
+        return super().measure_once(name, of_image, feedback)
+
+    def _narrow(self, image: np.ndarray) -> np.ndarray:
+        return image[:, self._channels[: len(self.bands)]]
 
 
 class _Lazy(Sequence[np.ndarray]):
