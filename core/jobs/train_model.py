@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from geopandas import GeoDataFrame
 
-from ..choices import ARCHITECTURES, DEFAULT_ARCHITECTURE, DEFAULT_LARGEST_GAP, DEFAULT_SEED, WITH_HEIGHT
+from ..choices import DEFAULT_ARCHITECTURE, DEFAULT_LARGEST_GAP, DEFAULT_SEED, WITH_HEIGHT
 from ..errors import PlotScoreError, listing
 from ..feedback import LOG, Feedback
 from ..files import refuse_overwriting, staged_file
@@ -15,19 +15,16 @@ from ..imagery.flight_matching import place_flights, when
 from ..imagery.model_fit import is_known, match_flights
 from ..imagery.scoring_season import with_flags
 from ..imagery.source import Imagery
-from ..imagery.training_season import TrainingSeason, read_training_season
-from ..imagery.trials import split_trials, trial_names
+from ..imagery.training_season import TrainingSeason
+from ..imagery.trials import trial_names
 from ..models.card import Performance
 from ..models.ensemble import Ensemble
 from ..models.fitting import adapting, recipe_for
 from ..models.model import Model
-from ..models.predictor import Lesson
 from ..models.season import places_within
 from ..models.training import train
-from ..plots.outlines import plot_outlines
-from ..plots.scored_plots import scored_plots
-from ..plots.target import describe_trait
 from ..reports.training import training_report
+from .lesson import check_architecture, read_lesson
 from .score_plots import named, report_scores
 
 # An adapted model is validated on the new flights, so those may lie farther from the base model's own.
@@ -73,53 +70,59 @@ def train_model(
     With a `base_model`, that is adapted instead, and it decides the architecture, bands and margin.
     `settings` replace the network's defaults, such as those of `trinet.Settings`.
     """
-    if architecture not in ARCHITECTURES:
-        raise PlotScoreError(f"'{architecture}' is not an architecture. There are {listing(ARCHITECTURES)}.")
+    check_architecture(architecture)
     if model.suffix.lower() != ".safetensors" or (report and report.suffix.lower() not in (".html", ".htm")):
         raise PlotScoreError("The model file's name must end in .safetensors, and the report's in .html.")
     refuse_overwriting(model, [base_model] if base_model else [])
     base = Model.load(base_model) if base_model else None
-    base_inputs = base.card.inputs if base else None
-    outlines = plot_outlines(plots, base_inputs.margin if base_inputs else margin)
-    trials = split_trials(plots, imagery, trial)
-    scored = scored_plots(plots, outlines, target, positive, group, unreplicated, feedback)
-    trait = describe_trait(scored.target, scored.scores, scored.labels, lowest, highest)
-
     reading = 0.7 if base or architecture == "Baseline" else 0.1
-    read = read_training_season(
-        trials, outlines, scored.positions, features, margin, largest_gap, feedback.part(0, reading), base_inputs
+    given = read_lesson(
+        plots,
+        imagery,
+        target,
+        group=group,
+        unreplicated=unreplicated,
+        positive=positive,
+        features=features,
+        trial=trial,
+        seed=seed,
+        margin=margin,
+        lowest=lowest,
+        highest=highest,
+        largest_gap=largest_gap,
+        backbone_folder=backbone_folder,
+        settings=settings,
+        base=base.card.inputs if base else None,
+        feedback=feedback.part(0, reading),
     )
-    scored = read.seen(scored, feedback)
-    lesson = Lesson(
-        read.season, scored.positions, scored.scores, scored.groups, trait, seed, settings or {}, backbone_folder
-    )
+    lesson, read, trials = given.lesson, given.read, trial_names(given.trials)
     if base:
         architecture = f"{base.card.architecture.removesuffix(', adapted')}, adapted"
         recipe = adapting(_on_flights(base, read, largest_gap), lesson, feedback.part(reading, 0.9))
     else:
         recipe = recipe_for(architecture, lesson, feedback)
-    feedback.info(f"Training {architecture} on {len(scored.scores)} scored plots and {len(read.flights)} flights.")
+    feedback.info(f"Training {architecture} on {len(lesson.scores)} scored plots and {len(read.flights)} flights.")
     step = feedback.part(0.9 if base else reading, 1)
-    trained = train(architecture, recipe, lesson, read.inputs, scored.held_out, trial_names(trials), step)
+    trained = train(architecture, recipe, lesson, read.inputs, given.held_out, trials, step)
 
     card, table = trained.model.card, with_flags(trained.table, read.flags)
     with staged_file(model, feedback) as path:
         trained.model.save(path)
     if report:
         with staged_file(report, feedback) as path:
-            path.write_text(training_report(trained, lesson, outlines, trial_names(trials)), encoding="utf-8")
+            path.write_text(training_report(trained, lesson, given.outlines, trials), encoding="utf-8")
     report_scores(table, card, feedback)
     performance, baseline = card.validation.model, card.validation.baseline
     feedback.info(f"The baseline has {baseline.headline} on the same plots.")
 
-    observed = pd.Series(scored.scores, scored.positions).reindex(table.index)
+    observed = pd.Series(lesson.scores, lesson.positions).reindex(table.index)
     table.insert(table.shape[1] - 1, "error", (table["score"] - observed).abs())
     source = observed.notna().map({True: "held-out", False: "predicted"}).where(table["score"].notna())
     table = named(table, "score")
     table.insert(3, "source", source)
     accuracy = performance.accuracy
     figures = accuracy.r2, accuracy.rmse, baseline.accuracy.r2, _measures(performance)
-    return TrainedModel(table.set_axis(plots.index), *figures, trait.lowest, trait.highest)
+    return TrainedModel(table.set_axis(plots.index), *figures, card.trait.lowest, card.trait.highest)
 
 
 def _on_flights(base: Model, read: TrainingSeason, largest_gap: int) -> Ensemble:

@@ -6,7 +6,7 @@ give a figure for each sample, and NaN where that is undefined.
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -22,6 +22,16 @@ def performance(trait: Trait, observed: np.ndarray, score: np.ndarray, chance: n
     affected = is_yes(trait, observed)
     severity = None if trait.labels else accuracy(observed[affected], score[affected])
     return Performance(accuracy(observed, score), detection(affected, chance), severity)
+
+
+def by_trial(
+    found: Performance, trait: Trait, observed: np.ndarray, score: np.ndarray, trials: np.ndarray
+) -> Performance:
+    """With the figure within trials added, if there are several."""
+    if len(set(trials)) == 1:
+        return found
+    skill = within_trials(trait, observed, score, trials, once_each(trials))["skill"][0]
+    return replace(found, within_trials=float(np.nan_to_num(skill)))
 
 
 def is_yes(trait: Trait, observed: np.ndarray) -> np.ndarray:

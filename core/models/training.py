@@ -12,7 +12,7 @@ from ..feedback import LOG, Feedback
 from .calibration import calibrate, calibrated
 from .card import Card, Inputs, Performance, Validation
 from .fitting import Recipe, held_out_predictions, recipe_for
-from .measures import once_each, performance, within_trials
+from .measures import by_trial, performance
 from .model import Model
 from .predictor import Lesson
 from .sensitivity import reliance, sensitivity
@@ -65,6 +65,10 @@ def train(
     baseline = unseen if name == "Baseline" else validate(lesson, "Baseline")
     fit = recipe(lesson, feedback.part(0.8, 0.97))
 
+    def judged(one: Validated) -> Performance:
+        scores = one.scores["score"].to_numpy()
+        return by_trial(one.performance, lesson.trait, lesson.scores, scores, trials[positions])
+
     typical = Typical.of(season, positions)
     sample = positions[:: len(positions) // _ENOUGH_FOR_RELIANCE + 1]
     shifts = reliance(fit.ensemble, [features[sample] for features in fit.features], len(inputs.flights))
@@ -80,8 +84,8 @@ def train(
             plots=len(positions),
             groups=len(np.unique(lesson.groups)),
             folds=len(held_out_folds(lesson.groups)),
-            model=_judged(unseen, lesson, trials[positions]),
-            baseline=_judged(baseline, lesson, trials[positions]),
+            model=judged(unseen),
+            baseline=judged(baseline),
         ),
         seed=lesson.seed,
     )
@@ -91,12 +95,3 @@ def train(
     return Trained(
         model, unseen, baseline, model.score_table(raw, season, unseen.scores.set_axis(positions)), fit.losses
     )
-
-
-def _judged(validated: Validated, lesson: Lesson, trials: np.ndarray) -> Performance:
-    if len(set(trials)) == 1:
-        return validated.performance
-    figures = within_trials(
-        lesson.trait, lesson.scores, validated.scores["score"].to_numpy(), trials, once_each(trials)
-    )
-    return replace(validated.performance, within_trials=float(np.nan_to_num(figures["skill"][0])))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import replace
 
 import numpy as np
 
 from ..models.bootstrap import Estimate, bootstrap
 from ..models.calibration import calibrate, calibrated
 from ..models.card import Performance
-from ..models.measures import once_each, performance, within_trials
+from ..models.measures import by_trial, performance, within_trials
 from ..models.predictor import Lesson
 
 
@@ -31,10 +30,7 @@ def judged(lesson: Lesson, scores: np.ndarray, trials: np.ndarray) -> Performanc
     """Telling pooled trials apart earns nothing, or bare soil would seem to show the trait."""
     trait, own = lesson.trait, trials[lesson.positions]
     found = performance(trait, lesson.scores, scores, scores if trait.labels else None)
-    if len(set(own)) == 1:
-        return found
-    skill = within_trials(trait, lesson.scores, scores, own, once_each(own))["skill"][0]
-    return replace(found, within_trials=float(np.nan_to_num(skill)))
+    return by_trial(found, trait, lesson.scores, scores, own)
 
 
 def skill_estimate(lesson: Lesson, scores: np.ndarray, trials: np.ndarray) -> Estimate:

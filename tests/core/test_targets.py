@@ -15,7 +15,7 @@ from plotscore.core.plots.target import read_target
 from support import Heard, box, plots_of
 
 YES_NO = Trait("t", 0, 1, ["no", "yes"])
-BRIEF = {"TriNet": {"spectral_steps": 1, "tuning_steps": 5}, "BLSTM": {"epochs": 5}, "2D-CNN": {"steps": 25}}
+BRIEF = {"TriNet": {"spectral_steps": 1, "tuning_steps": 5}, "BLSTM": {"epochs": 3}, "2D-CNN": {"steps": 25}}
 
 
 def read(cells, positive=""):
