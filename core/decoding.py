@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import datetime
-import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
+
+_LARGEST = 1e30  # so that products of a few numbers stay finite
+_hints = cache(get_type_hints)
 
 
 def decode(kind: Any, value: Any) -> Any:
@@ -19,7 +22,7 @@ def decode(kind: Any, value: Any) -> Any:
     if origin in (dict, Mapping) and isinstance(value, dict):
         return {key: decode(arguments[1], item) for key, item in value.items()}
     if isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(value, dict):
-        hints = get_type_hints(kind)
+        hints = _hints(kind)
         try:
             return kind(**{name: decode(hints[name], item) for name, item in value.items() if name in hints})
         except TypeError as error:
@@ -28,7 +31,7 @@ def decode(kind: Any, value: Any) -> Any:
         return Path(value)
     if kind is datetime.date and isinstance(value, str):
         return datetime.date.fromisoformat(value)
-    if kind is float and type(value) in (int, float) and abs(value) < 1e300 and math.isfinite(value):
+    if kind is float and type(value) in (int, float) and abs(value) < _LARGEST:
         return float(value)
     if kind in (str, int, bool) and type(value) is kind:
         return value

@@ -1,6 +1,7 @@
 """The worker process: reads one job as JSON from standard input, and answers with one JSON message a line.
 
 A message is `[kind, value]`: any number of progress, info, warning and scratch, and then a result or an error.
+Empty lines in between are the worker's check that somebody is still listening.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ import dataclasses
 import importlib
 import json
 import os
+import shutil
 import sys
 import threading
 import time
@@ -19,12 +21,14 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 from .decoding import decode
 from .errors import PlotScoreError
 from .feedback import Feedback
+from .files import explain_os_error
 
 if TYPE_CHECKING:
     import pandas as pd
     from geopandas import GeoDataFrame
 
 _PROGRESS_INTERVAL = 0.05  # seconds
+_HEARTBEAT = 0.5  # seconds
 _BLOCK_CACHE_MB = "512"
 
 
@@ -35,14 +39,32 @@ class _Replies:
         os.dup2(2, 1)
         self._lock = threading.Lock()
         self._last_progress = 0.0
+        self._scratch: list[str] = []
+        threading.Thread(target=self._beat, daemon=True).start()
 
     def send(self, kind: str, value: Any) -> None:
         if kind == "progress":
             if time.monotonic() - self._last_progress < _PROGRESS_INTERVAL:
                 return
             self._last_progress = time.monotonic()
+        if kind == "scratch":
+            self._scratch.append(value)
+        self._write(json.dumps([kind, value], allow_nan=False))
+
+    def _beat(self) -> None:
+        while True:
+            time.sleep(_HEARTBEAT)
+            self._write("")
+
+    def _write(self, line: str) -> None:
         with self._lock:
-            print(json.dumps([kind, value], allow_nan=False), file=self._stream, flush=True)
+            try:
+                print(line, file=self._stream, flush=True)
+            except OSError:
+                # QGIS has gone, so the worker clears up after itself. Twice, as other threads may still be writing.
+                for folder in self._scratch * 2:
+                    shutil.rmtree(folder, ignore_errors=True)
+                os._exit(1)
 
 
 def serve() -> None:
@@ -74,8 +96,7 @@ def _explain(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "The computer ran out of memory. Close other programs, or use fewer plots or flights."
     if isinstance(error, OSError) and error.strerror:
-        place = error.filename2 or error.filename or "a file"
-        return f"Could not use {place}: {error.strerror}. Is it open in another program, or is the disk full?"
+        return explain_os_error(error)
     return f"PlotScore met a fault of its own. Please report it with this text:\n{traceback.format_exc()}"
 
 

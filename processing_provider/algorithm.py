@@ -13,13 +13,16 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingOutputDefinition,
     QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
 )
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import PlotScoreError
+from ..core.files import explain_os_error
 from .call import Call
-from .imagery_source import imagery_of
-from .job_runner import Cancelled
+from .imagery_source import imagery_of, raster_layers
+from .job_runner import Cancelled, as_text
+from .overwriting import check_destinations
 from .parameters import PLOTS, RASTERS
 from .plot_source import PlotSource
 
@@ -89,20 +92,33 @@ class Algorithm(QgsProcessingAlgorithm):
         for output in self.outputs():
             self.addOutput(output)
 
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        is_valid, message = super().checkParameterValues(self._with_listed_choices(parameters), context)
+        if not is_valid and self.parameterDefinition(RASTERS):
+            try:
+                raster_layers(Call(self, parameters, context, QgsProcessingFeedback()))
+            except PlotScoreError as error:
+                message = as_text(str(error))  # QGIS's own does not name the file
+        return is_valid, message
+
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
         """Read the layers here, on QGIS's own thread, where nothing else can change or draw them meanwhile."""
-        call, self._problem = Call(self, parameters, context, feedback), ""
+        call, self._problem = Call(self, self._with_listed_choices(parameters), context, feedback), ""
         try:
+            check_destinations(call)
             self.read_layers(call)
         except PlotScoreError as error:
             self._problem = str(error)  # failing here would pass for a cancelled run
+        except OSError as error:
+            self._problem = explain_os_error(error)
         return True
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
+        parameters = self._with_listed_choices(parameters)
         try:
             if not self._problem:
                 return self.perform(Call(self, parameters, context, feedback or QgsProcessingFeedback()))
@@ -110,8 +126,28 @@ class Algorithm(QgsProcessingAlgorithm):
             return {}
         except PlotScoreError as error:
             self._problem = str(error)
+        except OSError as error:
+            self._problem = explain_os_error(error)
         # Raised outside the handler, or QGIS shows the user a traceback in place of the message.
-        raise QgsProcessingException(self._problem)
+        raise QgsProcessingException(as_text(self._problem))
+
+    def _with_listed_choices(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """The parameters, with choices that were typed in another case spelled as they are listed."""
+        listed = dict(parameters)
+        for name, value in parameters.items():
+            if isinstance(definition := self.parameterDefinition(name), QgsProcessingParameterEnum):
+                listed[name] = _as_listed(value, definition)
+        return listed
 
     def _paragraphs(self) -> list[str]:
         return [" ".join(text.split()) for text in inspect.cleandoc(self.__doc__ or "").split("\n\n")]
+
+
+def _as_listed(value: Any, definition: QgsProcessingParameterEnum) -> Any:
+    if isinstance(value, list):
+        return [_as_listed(one, definition) for one in value]
+    if not isinstance(value, str):
+        return value
+    options = {option.lower(): option for option in definition.options()}
+    typed = value.split(",") if definition.allowMultiple() else [value]
+    return ",".join(options.get(one.strip().lower(), one) for one in typed)

@@ -6,20 +6,17 @@ import csv
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingUtils, QgsVectorLayer
+from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsVectorLayer
 
 from ..core.errors import PlotScoreError
 from .call import Call, file_of, plain_value
-from .output import refuse_overwriting_layer
 from .parameters import BANDS, FLIGHTS, RASTERS, SCALE, TRUST_BANDS
 
 _TEXT_TABLES = (".csv", ".tsv", ".txt")
 
 
 def imagery_of(call: Call) -> dict[str, Any]:
-    layers = call.algorithm.parameterAsLayerList(call.parameters, RASTERS, call.context)
-    if online := [layer.name() for layer in layers if layer.providerType() != "gdal" or not file_of(layer)]:
-        raise PlotScoreError(f"The layer '{online[0]}' is not a raster file. Export it as a GeoTIFF first.")
+    layers = raster_layers(call)
     table = call.parameters.get(FLIGHTS)
     return {
         **(_flights_table(call) if isinstance(table, QgsVectorLayer) or table else {}),
@@ -30,10 +27,22 @@ def imagery_of(call: Call) -> dict[str, Any]:
     }
 
 
+def raster_layers(call: Call) -> list[QgsMapLayer]:
+    """Each is looked up on its own, because QGIS drops from a list what it cannot open."""
+    given, layers = call.parameters.get(RASTERS), []
+    for one in given if isinstance(given, list) else [given]:
+        found = call.algorithm.parameterAsLayerList({RASTERS: one}, RASTERS, call.context)
+        if not found and isinstance(one, str) and one:
+            raise PlotScoreError(f"{one} cannot be read: it is missing, damaged or incomplete.")
+        layers += found
+    if online := [layer.name() for layer in layers if layer.providerType() != "gdal" or not file_of(layer)]:
+        raise PlotScoreError(f"The layer '{online[0]}' is not a raster file. Export it as a GeoTIFF first.")
+    return layers
+
+
 def _flights_table(call: Call) -> dict[str, Any]:
     """A CSV file goes to the worker as it is. Any other table, or part of one, goes as a copy."""
     source, layer = call.source(FLIGHTS), call.layer(FLIGHTS)
-    refuse_overwriting_layer(call, FLIGHTS)
     path = file_of(layer) if layer is not None else None
     if layer is not None and path and path.suffix.lower() in _TEXT_TABLES:
         is_part = layer.subsetString() or source.featureCount() != layer.featureCount()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import queue
+import re
 import shutil
 import subprocess
 import tempfile
@@ -26,6 +27,11 @@ _POLL = 0.05  # seconds between looks at the Cancel button
 
 class Cancelled(Exception):
     pass
+
+
+def as_text(message: str) -> str:
+    """QGIS escapes a message in the algorithm's log, but not in Log Messages. So a tag loses its real bracket."""
+    return re.sub(r"<(?=\s*[a-zA-Z/!?])", "\N{FULLWIDTH LESS-THAN SIGN}", message)
 
 
 def run_job(job: str, arguments: Mapping[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
@@ -64,7 +70,7 @@ def run_job(job: str, arguments: Mapping[str, Any], feedback: QgsProcessingFeedb
                 elif kind == "progress":
                     feedback.setProgress(max(100 * value, feedback.progress()))
                 else:
-                    (feedback.pushWarning if kind == "warning" else feedback.pushInfo)(value)
+                    (feedback.pushWarning if kind == "warning" else feedback.pushInfo)(as_text(value))
             raise PlotScoreError(_crash_message(worker.wait(), errors))
         finally:
             worker.kill()

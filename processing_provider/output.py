@@ -1,29 +1,41 @@
-"""Writing an algorithm's OUTPUT layer, and keeping it from replacing an input."""
+"""Writing an algorithm's OUTPUT layer, so that a file gets the whole of it or stays as it was."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
-    QgsDataSourceUri,
     QgsFeature,
+    QgsFeatureRequest,
     QgsFeatureSink,
     QgsFields,
     QgsGeometry,
+    QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
-    QgsProviderRegistry,
+    QgsProcessingUtils,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
 )
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QMetaType
 
 from ..core.errors import PlotScoreError
-from .call import Call, file_of
+from ..core.feedback import LOG
+from ..core.files import staged_folder
+from . import geopackage
+from .call import Call
 from .job_runner import Cancelled
+from .overwriting import Place, destination_of, layer_destination, layer_place, refuse_clash
 from .parameters import OUTPUT
 
+Rows = Iterable[tuple[QgsGeometry, list[Any]]]
+
+# Left beside a new shapefile, these would describe the old one.
+_SHAPEFILE_EXTRAS = (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx")
 # By the kinds of column in the worker's tables.
 FIELD_TYPES = {
     "number": QMetaType.Type.Double,
@@ -40,49 +52,125 @@ def geometry_from(hex_wkb: str) -> QgsGeometry:
 
 
 def write_output(
-    call: Call,
-    fields: QgsFields,
-    kind: Qgis.WkbType,
-    crs: QgsCoordinateReferenceSystem,
-    rows: Iterable[tuple[QgsGeometry, list[Any]]],
+    call: Call, fields: QgsFields, kind: Qgis.WkbType, crs: QgsCoordinateReferenceSystem, rows: Rows
 ) -> str:
     """Write each geometry with its attributes, and return where they went."""
-    sink, destination = call.algorithm.parameterAsSink(call.parameters, OUTPUT, call.context, fields, kind, crs)
-    if sink is None:
-        raise PlotScoreError(call.algorithm.invalidSinkError(call.parameters, OUTPUT))
+    place, value = layer_destination(call, OUTPUT), call.parameters.get(OUTPUT)
+    definition = value if isinstance(value, QgsProcessingOutputLayerDefinition) else None
+    is_appended = definition is not None and definition.useRemapping()
+    # Memory layers, databases, and rows added to an existing layer are left to QGIS.
+    if place is None or is_appended or place.path.suffix.lower() == ".gdb" or (place.table and not place.is_package):
+        sink, destination = call.algorithm.parameterAsSink(call.parameters, OUTPUT, call.context, fields, kind, crs)
+        if sink is None:
+            raise PlotScoreError(call.algorithm.invalidSinkError(call.parameters, OUTPUT))
+        _fill(call, sink, fields, rows, destination)
+        return str(destination)
 
-    def add(geometry: QgsGeometry, attributes: list[Any]) -> bool:
+    def write(path: Path, table: str) -> None:
+        options = _options(call, path, table, definition.createOptions if definition is not None else {})
+        writer = QgsVectorFileWriter.create(str(path), fields, kind, crs, call.context.transformContext(), options)
+        try:
+            if writer.hasError():
+                raise _not_written(place.path, writer.errorMessage())
+            count = _fill(call, writer, fields, rows, place.path)
+        finally:
+            sip.delete(writer)
+        # A disk that fills while the file is being closed raises no error.
+        if _rows_in(path, table if place.is_package else "") < count:
+            raise _not_written(place.path, "some rows are missing from it")
+
+    destination = _write_package(call, place, write) if place.is_package else _write_file(place.path, write)
+    if definition is not None and definition.destinationProject is not None:
+        name = definition.destinationName or call.algorithm.parameterDefinition(OUTPUT).description()
+        hint = QgsProcessingUtils.LayerHint.Vector
+        details = QgsProcessingContext.LayerDetails(name, definition.destinationProject, OUTPUT, hint)
+        call.context.addLayerToLoadOnCompletion(destination, details)
+    return destination
+
+
+def output_destination(call: Call) -> str:
+    """Where OUTPUT will go, found without creating it."""
+    return destination_of(call, OUTPUT)
+
+
+def refuse_overwriting(call: Call, path: Path | None, content: str, table: str | None = None) -> None:
+    """For a file that is no parameter. `check_destinations` guards those that are."""
+    if path and (place := layer_destination(call, OUTPUT)):
+        refuse_clash(place, Place(path, table or ""), content)
+
+
+def refuse_overwriting_layer(call: Call, name: str) -> None:
+    if (layer := call.layer(name)) is not None and (place := layer_place(layer)):
+        refuse_overwriting(call, place.path, f"the {name.lower()}", place.table)
+
+
+def _write_package(call: Call, place: Place, write: Callable[[Path, str], None]) -> str:
+    path, table = place.path, place.table or place.path.stem
+    if not geopackage.exists(path):
+        _write_file(path, lambda staged, _: write(staged, table))
+        return f"{path}|layername={table}" if place.table else str(path)
+    tables = geopackage.tables(path)
+    table = place.table or geopackage.table_for_result(path.stem, tables)
+    with geopackage.staged_table(path, table) as unfinished:
+        write(path, unfinished)
+    if set(tables) <= {table.lower()} and not place.table:
+        return str(path)
+    call.feedback.pushInfo(f"The result is the layer '{table}' of {path.name}. Any other layers there are kept.")
+    return f"{path}|layername={table}"
+
+
+def _write_file(path: Path, write: Callable[[Path, str], None]) -> str:
+    with staged_folder(path.parent, LOG) as stage:
+        write(stage / path.name, "")
+        extras = _SHAPEFILE_EXTRAS if path.suffix.lower() == ".shp" else ()
+        outdated = [path.with_suffix(one) for one in extras if not (stage / path.name).with_suffix(one).exists()]
+    for extra in outdated:
+        extra.unlink(missing_ok=True)
+    return str(path)
+
+
+def _options(call: Call, path: Path, table: str, chosen: Mapping[str, Any]) -> QgsVectorFileWriter.SaveVectorOptions:
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName = driver = QgsVectorFileWriter.driverForExtension(path.suffix)
+    options.fileEncoding = chosen.get("fileEncoding") or call.context.defaultEncoding() or "UTF-8"
+    options.layerName = table
+    options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(driver)
+    options.layerOptions = QgsVectorFileWriter.defaultLayerOptions(driver) + ([geopackage.MARK] if table else [])
+    if path.exists():
+        options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
+    return options
+
+
+def _fill(call: Call, sink: QgsFeatureSink, fields: QgsFields, rows: Rows, destination: object) -> int:
+    """Returns the number of rows."""
+    count = 0
+    for geometry, attributes in rows:
         if call.feedback.isCanceled():
             raise Cancelled
         feature = QgsFeature(fields)
         feature.setGeometry(geometry)
         feature.setAttributes(attributes)
-        return bool(sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert))
-
-    if not (all(add(*row) for row in rows) and sink.flushBuffer()):
-        raise PlotScoreError(f"The result could not be written to {destination}: {sink.lastError()}")
-    return str(destination)
-
-
-def output_destination(call: Call) -> str:
-    """Where OUTPUT will go, found without creating it."""
-    value = call.parameters.get(OUTPUT)
-    sink = value.sink if isinstance(value, QgsProcessingOutputLayerDefinition) else value
-    return str(call.algorithm.parameterAsString({OUTPUT: sink}, OUTPUT, call.context)) if sink else ""
+        if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+            raise _not_written(destination, sink.lastError())
+        count += 1
+    if not sink.flushBuffer():
+        raise _not_written(destination, sink.lastError())
+    return count
 
 
-def refuse_overwriting(call: Call, path: Path | None, content: str, table: str | None = None) -> None:
-    """Another table of the same GeoPackage may be written, but not the whole file or `table` itself."""
-    destination, other_table = output_destination(call), None
-    if destination.startswith("ogr:"):
-        uri = QgsDataSourceUri(destination[len("ogr:") :])
-        destination, other_table = uri.database(), uri.table()
-    is_same_file = path and destination and Path(destination).resolve() == path.resolve()
-    if path and is_same_file and (not other_table or other_table.lower() == (table or path.stem).lower()):
-        raise PlotScoreError(f"{path.name} holds {content}. Choose another name for the output.")
+def _rows_in(path: Path, table: str) -> int:
+    """Counted by reading them, as a file's header may promise more."""
+    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+    options.skipCrsValidation = True
+    layer = QgsVectorLayer(f"{path}|layername={table}" if table else str(path), "", "ogr", options)
+    try:
+        return sum(1 for _ in layer.getFeatures(QgsFeatureRequest()))
+    finally:
+        sip.delete(layer)
 
 
-def refuse_overwriting_layer(call: Call, name: str) -> None:
-    if (layer := call.layer(name)) is not None:
-        table = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("layerName")
-        refuse_overwriting(call, file_of(layer), f"the {name.lower()}", table)
+def _not_written(destination: object, reason: str) -> PlotScoreError:
+    return PlotScoreError(
+        f"The result could not be written to {destination}. Is the disk full, or the file open in another program? "
+        f"({reason})"
+    )

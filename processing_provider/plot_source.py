@@ -21,7 +21,7 @@ from ..core.choices import DEFAULT_TRIAL_FIELD
 from ..core.columns import FLAG, REVIEW, flag_without, join_flags, output_names
 from ..core.errors import PlotScoreError
 from .call import Call, plain_value
-from .output import FIELD_TYPES, geometry_from, output_destination, refuse_overwriting_layer, write_output
+from .output import FIELD_TYPES, geometry_from, output_destination, write_output
 from .parameters import PLOTS
 
 _SHAPEFILE_NAME_LENGTH = 10
@@ -39,7 +39,6 @@ class PlotSource:
     def __init__(self, call: Call, name: str = PLOTS) -> None:
         source = call.source(name)
         limits.refuse_beyond(source.featureCount(), limits.PLOTS, "plots")
-        refuse_overwriting_layer(call, name)
         # QGIS's own check stops at the first invalid polygon; the worker repairs and flags it instead.
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
         self._features = {feature.id(): feature for feature in source.getFeatures(QgsFeatureRequest(), unchecked)}

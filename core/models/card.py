@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import datetime
 import json
+import statistics
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Optional
@@ -20,8 +21,10 @@ from .grades import FAIR, grade_of, verdict_on
 
 FORMAT = 1
 CARD_KEY = "plotscore"
-_LARGEST_HEADER = 5_000_000  # bytes
+_LARGEST_HEADER = 2_000_000  # bytes
 _MOST_MEMBERS = 64
+_MOST_MEMBER_FLIGHTS = 10 * limits.FLIGHTS  # over all members
+_MOST_ENLARGEMENT = 10  # from the flights' pixels to the model's
 _MOST_INDICES = 64
 _MOST_TEXT = 300  # characters
 # Where each kind of member is found in `architectures`.
@@ -192,25 +195,36 @@ def read_card(path: Path) -> Card:
     try:
         with path.open("rb") as file:
             header = file.read(min(int.from_bytes(file.read(8), "little"), _LARGEST_HEADER))
-        fields = json.loads(json.loads(header)["__metadata__"][CARD_KEY])
+        tensors = dict(json.loads(header))
+        fields = json.loads(tensors.pop("__metadata__")[CARD_KEY])
         is_newer = fields["format"] > FORMAT
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise PlotScoreError(f"{path.name} is not a PlotScore model. 'Train a model' makes one.") from error
+        is_whole = all(8 + len(header) + one["data_offsets"][1] <= path.stat().st_size for one in tensors.values())
+    except OSError as error:
+        raise PlotScoreError(f"{path.name} cannot be read: {error.strerror}.") from error
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise PlotScoreError(
+            f"{path.name} is not a PlotScore model, or is only the start of one. 'Train a model' makes one."
+        ) from error
     if is_newer:
         raise PlotScoreError(f"{path.name} was made by a newer version of PlotScore. Update the plugin to use it.")
+    if not is_whole:
+        raise PlotScoreError(f"The model file {path.name} is incomplete. Copy or download it again.")
     try:
         card: Card = decode(Card, fields)
         _check(card)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise PlotScoreError(f"The model file {path.name} is damaged: {error}.") from error
     if unknown := {member.architecture for member in card.members} - set(MEMBER_TYPES):
-        raise PlotScoreError(f"{path.name} is a {unknown.pop()[:40]} model. Update the plugin to use it.")
+        raise PlotScoreError(f"{path.name} is a {unknown.pop()[:40]!a} model. Update the plugin to use it.")
     return card
 
 
 def _check(card: Card) -> None:
     inputs, trait, calibration = card.inputs, card.trait, card.calibration
+    flights, members = [*inputs.flights, *inputs.pooled], card.members
+    names = trait.name, *trait.labels, card.architecture, card.validation.held_out
     sound = {
+        "format and version": card.format >= 1,
         "bands": 0 < len(inputs.bands) == len(set(inputs.bands) & {*MEASURED, HEIGHT})
         and HEIGHT not in inputs.bands[:-1]
         and len(set(inputs.bands) & set(OPTICAL)) >= 3,
@@ -219,16 +233,25 @@ def _check(card: Card) -> None:
             name.lower() in catalogue() and catalogue()[name.lower()].fits(inputs.bands) for name in inputs.indices
         ),
         "flights": 0 < len(inputs.flights) <= limits.FLIGHTS
-        and all(flight.pixel_metres > 0 <= flight.reliance for flight in inputs.flights),
-        "pixel size and margin": 1e-4 < inputs.pixel_metres < 1e4 and inputs.margin >= 0 < inputs.unit,
-        "members": 0 < len(card.members) <= _MOST_MEMBERS
-        and all(0 < len(member.flights) <= limits.FLIGHTS for member in card.members)
-        and all(-1 <= place <= len(inputs.flights) - 1 for member in card.members for place in member.flights),
-        "scale and labels": trait.lowest < trait.highest and len(trait.labels) in (0, 2),
+        and len(flights) <= limits.RASTER_FILES
+        and all(flight.pixel_metres > 0 <= flight.reliance for flight in flights),
+        "pixel size and margin": 1e-4 < inputs.pixel_metres < 1e4
+        and statistics.median([one.pixel_metres for one in inputs.flights] or [0])
+        <= _MOST_ENLARGEMENT * inputs.pixel_metres
+        and 0 <= inputs.margin < 1e4
+        and inputs.unit > 1e-30,
+        "members": len(members) <= _MOST_MEMBERS
+        and sum(len(member.flights) for member in members) <= _MOST_MEMBER_FLIGHTS
+        and any(member.weight > 0 for member in members)
+        and all(member.weight >= 0 < len(member.flights) <= limits.FLIGHTS for member in members)
+        and all(-1 <= place <= len(inputs.flights) - 1 for member in members for place in member.flights),
+        "scale and labels": trait.lowest < trait.highest
+        and len(set(trait.labels)) == len(trait.labels) in (0, 2)
+        and (trait.unaffected is None or trait.unaffected < trait.highest),
         "intervals": min(calibration.interval, *asdict(card.sensitivity).values()) >= 0
         and len(calibration.spread) == (0 if trait.labels else 4)
         and len(calibration.odds) == (5 if trait.labels or trait.unaffected is not None else 0),
-        "names": max(map(len, (trait.name, *trait.labels, card.architecture, card.validation.held_out))) <= _MOST_TEXT,
+        "names": all(len(name) <= _MOST_TEXT and name == name.encode(errors="ignore").decode() for name in names),
     }
     for part, is_sound in sound.items():
         if not is_sound:

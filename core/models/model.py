@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
 
 from ..columns import FLAG, join_flags
 from ..errors import PlotScoreError
@@ -17,7 +17,7 @@ from .calibration import calibrated, chance_of
 from .card import CARD_KEY, Card, Member, read_card
 from .ensemble import Ensemble, Part
 from .pixel_statistics import SUMMARY_SIZE
-from .predictor import predictor_type
+from .predictor import predictor_type, shaped
 from .season import Season
 from .typical import Typical
 
@@ -27,6 +27,8 @@ UNLIKE = "unlike the training plots"
 _BEARABLE_SHIFT = 1.0
 # A plot this many times beyond the limit for a flag, such as bare soil among crops, gets no score at all.
 _TOO_STRANGE = 1.75
+_LARGEST_WEIGHT = 1e15
+_FLOATS = ("F16", "F32", "F64")
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,11 @@ class Model:
             return Part(member.architecture, member.weight, member.flights, predictor)
 
         try:
-            tensors = load_file(path)
-            if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
-                raise ValueError("some weights are not numbers")
+            tensors = _sound_tensors(path)
             parts = [restore(number, member) for number, member in enumerate(card.members)]
             shape = len(inputs.flights), len(inputs.channels), SUMMARY_SIZE
-            centre, spread = (tensors[f"typical.{name}"].reshape(shape) for name in ("centre", "spread"))
-            typical = Typical(centre, spread, tensors["typical.limit"].reshape(1))
-        except (SafetensorError, KeyError, ValueError, TypeError) as error:
+            typical = Typical(**shaped(_under("typical.", tensors), centre=shape, spread=shape, limit=(1,)))
+        except (SafetensorError, KeyError, ValueError) as error:
             raise PlotScoreError(f"The model file {path.name} is damaged or incomplete ({error}).") from error
         return cls(card, Ensemble(parts), typical)
 
@@ -87,8 +86,9 @@ class Model:
         has_height = present
         if HEIGHT in season.bands:
             has_height = np.isfinite(season.statistics[:, :, list(season.bands).index(HEIGHT), 0])
-        distance, enough = self.typical.distance(season), self.can_score(present, has_height) & np.isfinite(raw)
-        scored = enough & (distance <= _TOO_STRANGE * self.typical.limit)
+        distance, enough = self.typical.distance(season), self.can_score(present, has_height)
+        alike = enough & (distance <= _TOO_STRANGE * self.typical.limit)
+        scored = alike & np.isfinite(raw)
         table = calibrated(
             trait, self.card.calibration, raw, distance, np.hypot(shift, self._shift(present, has_height))
         )
@@ -97,7 +97,8 @@ class Model:
         table[~scored] = np.nan
         reasons = {
             "too little imagery to score": ~enough,
-            f"too {UNLIKE} to score": enough & ~scored,
+            f"too {UNLIKE} to score": enough & ~alike,
+            "the model gives no number": alike & ~scored,
             UNLIKE: scored & (distance > self.typical.limit),
             "height missing": self._lacks_height(present, has_height),
         }
@@ -116,6 +117,22 @@ class Model:
     def _shift(self, present: np.ndarray, has_height: np.ndarray) -> np.ndarray:
         of_flights = ~present @ np.array([flight.reliance for flight in self.card.inputs.flights])
         return np.asarray(of_flights + self._lacks_height(present, has_height) * self.card.sensitivity.without_height)
+
+
+def _sound_tensors(path: Path) -> dict[str, np.ndarray]:
+    """Raises ValueError on values that no training gives."""
+    tensors = {}
+    with safe_open(path, "numpy") as file:
+        for name in file.keys():  # noqa: SIM118 (it is no dict)
+            kind = name.rpartition(".")[2]
+            if file.get_slice(name).get_dtype() not in (["I64"] if kind == "num_batches_tracked" else _FLOATS):
+                raise ValueError("some weights are of the wrong type")
+            tensor = tensors[name] = file.get_tensor(name)
+            if not float(np.abs(tensor).max(initial=0)) < _LARGEST_WEIGHT:
+                raise ValueError("some weights are not numbers, or are absurdly large")
+            if (kind in ("spread", "limit") and (tensor <= 0).any()) or (kind == "running_var" and (tensor < 0).any()):
+                raise ValueError("some spreads are zero or less")
+    return tensors
 
 
 def _under(prefix: str, tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

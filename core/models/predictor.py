@@ -80,6 +80,13 @@ class Predictor(ABC):
         return {}
 
 
+def shaped(tensors: Tensors, **shapes: tuple[int, ...]) -> dict[str, np.ndarray]:
+    """The tensors of these names. Raises ValueError or KeyError unless each has its shape."""
+    if any(tensors[name].shape != shape for name, shape in shapes.items()):
+        raise ValueError("its weights do not fit its card")
+    return {name: tensors[name] for name in shapes}
+
+
 def predictor_type(architecture: str) -> type[Predictor]:
     """Imports only what is asked for, so that torch is loaded only for a network."""
     module, name = MEMBER_TYPES[architecture].split(".")

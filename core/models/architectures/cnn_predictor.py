@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Self
 
 import cv2
 import numpy as np
@@ -14,7 +16,7 @@ from torch.nn import functional
 from ...feedback import Feedback
 from ..measures import is_yes
 from ..pixel_statistics import DARKEST
-from ..predictor import Learnt, Lesson
+from ..predictor import Learnt, Lesson, Tensors
 from ..season import Season
 from ..standardise import standardise
 from .cnn import Cnn
@@ -25,6 +27,7 @@ from .network import NetworkPredictor, best_device, setting, watched_plots
 _NUMBER, _YES_NO, _TWO_STAGE = range(3)
 _PIXELS = 24 * 24
 _STEPS, _FEWEST_STEPS, _MOST_EPOCHS = 800, 150, 80
+_MOST_PIXELS = 500_000  # of one plot, over all flights
 _BATCH = 32
 _RATE = 0.01
 _WATCHED_FOR = 0.75  # of the steps. In the rest, the network learns from the watched plots too.
@@ -68,6 +71,13 @@ class CnnPredictor(NetworkPredictor):
         self.unaffected.fill_(trait.unaffected or 0)
         inner, losses = self._train(lesson, features[lesson.positions], affected, feedback.part(0.05, 1))
         return Learnt(self, features, inner, losses)
+
+    @classmethod
+    def restore(cls, tensors: Tensors, settings: Mapping[str, float], flights: int, bands: int, indices: int) -> Self:
+        self = super().restore(tensors, settings, flights, bands, indices)
+        if flights * self.settings.width * self.settings.length > _MOST_PIXELS:
+            raise ValueError("its images are too large")
+        return self
 
     def features(self, season: Season, feedback: Feedback) -> np.ndarray:
         """Logarithms of the optical bands, so that a change of light or a ratio of bands is a difference."""

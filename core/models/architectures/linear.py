@@ -10,7 +10,7 @@ import numpy as np
 
 from ...feedback import Feedback
 from ..pixel_statistics import PROFILE_SIZE, SUMMARY_SIZE
-from ..predictor import Learnt, Lesson, Predictor, Tensors
+from ..predictor import Learnt, Lesson, Predictor, Tensors, shaped
 from ..season import Season
 from ..standardise import centre_and_spread, standardise
 from .relevance import fit_relevance
@@ -40,8 +40,7 @@ class Baseline(Predictor):
     @classmethod
     def restore(cls, tensors: Tensors, settings: Mapping[str, float], flights: int, bands: int, indices: int) -> Self:
         shape = flights, bands + indices, cls._STATISTICS
-        centre, spread, coefficients = (tensors[name].reshape(shape) for name in ("centre", "spread", "coefficients"))
-        return cls(centre, spread, coefficients, tensors["intercept"].reshape(1))
+        return cls(**shaped(tensors, centre=shape, spread=shape, coefficients=shape, intercept=(1,)))
 
     def store(self) -> tuple[Tensors, dict[str, float]]:
         return asdict(self), {}

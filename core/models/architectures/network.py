@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from ...errors import PlotScoreError
-from ..predictor import Lesson, Predictor, Tensors
+from ..predictor import Lesson, Predictor, Tensors, shaped
 from ..validation import held_out_folds
 
 
@@ -64,10 +64,10 @@ class NetworkPredictor(nn.Module, Predictor):
     @classmethod
     def restore(cls, tensors: Tensors, settings: Mapping[str, float], flights: int, bands: int, indices: int) -> Self:
         self = cls(flights, bands, indices, cls._settings(settings))
-        try:
-            self.load_state_dict({name: torch.tensor(tensor) for name, tensor in tensors.items()})
-        except RuntimeError as error:
-            raise ValueError("its weights do not fit its card") from error
+        shapes = {name: tuple(tensor.shape) for name, tensor in self.state_dict().items()}
+        if set(tensors) != set(shapes):
+            raise ValueError("its weights do not fit its card")
+        self.load_state_dict({name: torch.tensor(tensor) for name, tensor in shaped(tensors, **shapes).items()})
         return self.eval()
 
     def store(self) -> tuple[Tensors, dict[str, float]]:

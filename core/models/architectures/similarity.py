@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 from ...feedback import Feedback
 from ..pixel_statistics import WHOLE_PLOT
-from ..predictor import Learnt, Lesson, Predictor, Tensors
+from ..predictor import Learnt, Lesson, Predictor, Tensors, shaped
 from ..season import Season
 from ..standardise import centre_and_spread, standardise
 from ..validation import held_out_folds
@@ -68,14 +68,10 @@ class Similarity(Predictor):
     def restore(cls, tensors: Tensors, settings: Mapping[str, float], flights: int, bands: int, indices: int) -> Self:
         shape, each = (flights, bands + indices, len(WHOLE_PLOT)), (bands + indices) * len(WHOLE_PLOT)
         count = tensors["weights"].size
-        shapes = {
-            "centre": shape,
-            "spread": shape,
-            "whitening": (flights, each, each),
-            "examples": (flights, count, each),
-        }
-        sized = {name: tensors[name].reshape(size) for name, size in shapes.items()}
-        return cls(**sized, weights=tensors["weights"].ravel(), intercept=tensors["intercept"].reshape(1))
+        if not 0 < count <= 10 * _MOST_EXAMPLES:
+            raise ValueError(f"it compares each plot with {count:,} others")
+        by_flight = {"whitening": (flights, each, each), "examples": (flights, count, each)}
+        return cls(**shaped(tensors, centre=shape, spread=shape, **by_flight, weights=(count,), intercept=(1,)))
 
     def store(self) -> tuple[Tensors, dict[str, float]]:
         return asdict(self), {}
