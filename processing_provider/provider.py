@@ -22,6 +22,7 @@ from .algorithms.join_field_book import JoinFieldBook
 from .algorithms.plot_indices import PlotIndices
 from .algorithms.review_pictures import ReviewPictures
 from .algorithms.score_plots import ScorePlots
+from .algorithms.season_traits import SeasonTraits
 from .algorithms.select_plots import SelectPlots
 from .algorithms.train_model import TrainModel
 from .interpreter import SETTING, SETTING_TITLE
@@ -40,6 +41,7 @@ ALGORITHMS = (
     IndexRaster,
     CanopyHeight,
     DetectLodging,
+    SeasonTraits,
     ExtractPlots,
     SelectPlots,
     TrainModel,

@@ -11,11 +11,13 @@ from qgis.core import (
     QgsColorRampShader,
     QgsContrastEnhancement,
     QgsExpression,
+    QgsFeature,
     QgsFeatureRequest,
     QgsFillSymbol,
     QgsMultiBandColorRenderer,
     QgsPalettedRasterRenderer,
     QgsPalLayerSettings,
+    QgsProject,
     QgsRasterLayer,
     QgsRasterShader,
     QgsRuleBasedRenderer,
@@ -36,6 +38,7 @@ NO_VALUE = "no value"
 NO_VALUE_COLOUR = "#d9d9d9"
 # Kept with the layer: the column and date that colour it, the model that scored it, and its traits' scales.
 COLUMN_PROPERTY, DATE_PROPERTY, MODEL_PROPERTY = "plotscore/column", "plotscore/date", "plotscore/model"
+EACH_DATE_PROPERTY = "plotscore/scale_each_date"
 _SCALE_PROPERTY = "plotscore/scale/"
 
 
@@ -53,18 +56,22 @@ def colour_scores(layer: QgsVectorLayer, columns: Sequence[str], lowest: float, 
     colour_plots(layer, columns[0])
 
 
-def colour_plots(layer: QgsVectorLayer, column: str, date: str | None = None) -> None:
+def colour_plots(
+    layer: QgsVectorLayer, column: str, date: str | None = None, classes: Sequence[ColourClass] | None = None
+) -> None:
     """A layer with a row per plot and flight shows one date: by default, the middle one of those with values."""
     date = date or _default_date(layer, column)
     name = QgsExpression.quotedColumnRef(column)
     root = QgsRuleBasedRenderer.Rule(None)
+    heading = QgsRuleBasedRenderer.Rule(None, filterExp=_on_date(date), label=f"{column} on {date}" if date else column)
+    root.appendChild(heading)
 
-    def add_rule(symbol: QgsFillSymbol | None, label: str, *tests: str) -> None:
-        condition = " AND ".join(filter(None, [_on_date(date), *tests]))
-        root.appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp=condition, label=label))
+    def add_rule(symbol: QgsFillSymbol, label: str, *tests: str) -> None:
+        # Under the date's rule, rows of other dates are tested only once, and the map is drawn four times as fast.
+        rule = QgsRuleBasedRenderer.Rule(symbol, filterExp=" AND ".join(tests), label=label)
+        (heading if date else root).appendChild(rule)
 
-    add_rule(None, f"{column} on {date}" if date else column)
-    for one in legend(layer, column, date).classes:
+    for one in legend(layer, column, date).classes if classes is None else classes:
         edges = [
             f"{name} {test} {edge!r}" for test, edge in ((">=", one.lower), ("<", one.upper)) if math.isfinite(edge)
         ]
@@ -72,17 +79,33 @@ def colour_plots(layer: QgsVectorLayer, column: str, date: str | None = None) ->
     add_rule(_hatched(), NO_VALUE, f"{name} IS NULL")
     layer.setCustomProperty(COLUMN_PROPERTY, column)
     layer.setCustomProperty(DATE_PROPERTY, date or "")
+    if (node := QgsProject.instance().layerTreeRoot().findLayer(layer)) is not None:
+        node.setCustomProperty("expandedLegendNodes", [heading.ruleKey()])
     layer.setRenderer(QgsRuleBasedRenderer(root))
+    if node is not None and node.isExpanded():  # QGIS shows the entry closed if it had only one symbol before
+        node.setExpanded(False)
+        node.setExpanded(True)
     layer.triggerRepaint()
 
 
 def legend(layer: QgsVectorLayer, column: str, date: str | None) -> Legend:
     values = _values(layer, column, date)
-    numbers = [value for value in values if value is not None and math.isfinite(value)]
-    scale = [float(end) for end in layer.customProperty(_SCALE_PROPERTY + column, "").split()]
-    classes = colour_classes(*scale or (min(numbers), max(numbers))) if scale or numbers else []
+    numbers = _finite(values)
+    in_scale = _finite(_values(layer, column, None)) if date and has_one_scale(layer) else numbers
+    classes = classes_for(layer, column, in_scale)
     counts = [sum(one.lower <= value < one.upper for value in numbers) for one in classes]
     return Legend(classes, counts, len(values) - len(numbers))
+
+
+def classes_for(layer: QgsVectorLayer, column: str, numbers: Sequence[float]) -> list[ColourClass]:
+    """Over the trait's own scale if the layer remembers one, and otherwise over the numbers."""
+    scale = [float(end) for end in layer.customProperty(_SCALE_PROPERTY + column, "").split()]
+    return colour_classes(*scale or (min(numbers), max(numbers))) if scale or numbers else []
+
+
+def has_one_scale(layer: QgsVectorLayer) -> bool:
+    """Whether a colour means the same on every date."""
+    return not layer.customProperty(EACH_DATE_PROPERTY, "")
 
 
 def flight_dates(layer: QgsVectorLayer) -> list[str]:
@@ -92,9 +115,10 @@ def flight_dates(layer: QgsVectorLayer) -> list[str]:
         return []
     dates = sorted(filter(None, map(plain_value, layer.uniqueValues(column))))
     # A field book's own date column varies from plot to plot; a result's has every plot on every date.
-    request = QgsFeatureRequest().setNoAttributes().setLimit(2 * len(dates) + 1)
-    shapes = [bytes(feature.geometry().asWkb()) for feature in layer.getFeatures(request)]
-    return dates if len(set(shapes)) < len(shapes) else []
+    first = list(layer.getFeatures(QgsFeatureRequest().setNoAttributes().setLimit(2 * len(dates) + 1)))
+    if first and first[0].hasGeometry() and not _repeats_an_outline(first):  # the rows may be in order of date
+        first = list(layer.getFeatures(QgsFeatureRequest(first[0].geometry().boundingBox()).setNoAttributes()))
+    return dates if _repeats_an_outline(first) else []
 
 
 def outline_plots(layer: QgsVectorLayer) -> None:
@@ -173,9 +197,18 @@ def _default_date(layer: QgsVectorLayer, column: str) -> str | None:
 
 def _values(layer: QgsVectorLayer, column: str, date: str | None) -> list[float | None]:
     request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
+    request.setSubsetOfAttributes([column, DATE], layer.fields())
     if date:
         request.setFilterExpression(_on_date(date))
     return [plain_value(feature[column]) for feature in layer.getFeatures(request)]
+
+
+def _finite(values: Sequence[float | None]) -> list[float]:
+    return [value for value in values if value is not None and math.isfinite(value)]
+
+
+def _repeats_an_outline(features: Sequence[QgsFeature]) -> bool:
+    return len({bytes(feature.geometry().asWkb()) for feature in features}) < len(features)
 
 
 def _on_date(date: str | None) -> str:

@@ -6,6 +6,7 @@ from qgis.core import Qgis, QgsFieldProxyModel, QgsVectorLayer
 from qgis.gui import QgsFieldComboBox
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QGroupBox, QHBoxLayout
 
 from ..processing_provider.styles import COLUMN_PROPERTY, DATE_PROPERTY, colour_plots, flight_dates, legend
@@ -66,7 +67,11 @@ class ColourPanel(QGroupBox):
                 getattr(layer, change).connect(self._refresh_soon)
 
     def _refresh_soon(self) -> None:
-        self._refresh.start()
+        if self.isVisible():  # or it would read the layer at every step on the Season page
+            self._refresh.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_layer()
 
     def _recolour(self) -> None:
         if column := self.column.currentField():

@@ -9,6 +9,7 @@ from .grid_page import GridPage
 from .review_page import ReviewPage
 from .runner import Runner
 from .score_page import ScorePage
+from .season_page import SeasonPage
 from .trial_panel import TrialPanel
 
 _WIDTH = 62  # characters
@@ -22,7 +23,8 @@ class PlotScoreDock(QgsDockWidget):
         self.scoring = ScorePage(iface, self.trial, self.runner)
         self.grid = GridPage(iface, self.trial, self.runner)
         self.review = ReviewPage(iface, self.trial, self.runner)
-        for page in (self.scoring, self.grid, self.review):
+        self.season = SeasonPage(iface, self.trial, self.runner)
+        for page in (self.scoring, self.grid, self.review, self.season):
             self.tabs.addTab(_scrolling(page), page.TITLE)
 
         content = QWidget()
@@ -39,6 +41,7 @@ class PlotScoreDock(QgsDockWidget):
         self.runner.abandon()
         self.grid.close_down()
         self.review.close_down()
+        self.season.close_down()
 
 
 def _scrolling(page: QWidget) -> QgsScrollArea:

@@ -140,9 +140,9 @@ def _load_layers(run: _Run) -> list[QgsMapLayer]:
         if project.mapLayer(layer.id()) is None:
             layer = run.context.takeResultLayer(layer.id())
             layer.setName(details.name)
-            if details.postProcessor():
-                details.postProcessor().postProcessLayer(layer, run.context, run.log)
             project.addMapLayer(layer, addToLegend=False)
             project.layerTreeRoot().insertLayer(0, layer).setExpanded(not isinstance(layer, QgsRasterLayer))
+            if details.postProcessor():
+                details.postProcessor().postProcessLayer(layer, run.context, run.log)
         layers.append(layer)
     return layers

@@ -6,7 +6,7 @@ from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtBoundSignal, pyqtSignal
 
-_CHANGES = (
+EDITS = (
     "dataChanged",
     "dataSourceChanged",
     "crsChanged",
@@ -20,8 +20,8 @@ _CHANGES = (
     "afterRollBack",
     "editingStopped",
     "subsetStringChanged",
-    "selectionChanged",
 )
+SELECTION = ("selectionChanged",)
 
 
 class LayerWatcher(QObject):
@@ -29,24 +29,25 @@ class LayerWatcher(QObject):
 
     changed = pyqtSignal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, changes: tuple[str, ...] = EDITS + SELECTION) -> None:
         super().__init__(parent)
+        self._changes = changes
         self._layers: list[QgsMapLayer] = []
         self._soon = QTimer(self, singleShot=True, timeout=self.changed)
-        QgsProject.instance().layersAdded.connect(self._notice)
-        QgsProject.instance().layersRemoved.connect(self._notice)
+        QgsProject.instance().layersAdded.connect(self.notice)
+        QgsProject.instance().layersRemoved.connect(self.notice)
 
     def watch(self, *layers: QgsMapLayer | None) -> None:
         self._soon.stop()
         for signal in self._signals():
-            signal.disconnect(self._notice)
+            signal.disconnect(self.notice)
         self._layers = [layer for layer in layers if layer is not None]
         for signal in self._signals():
-            signal.connect(self._notice)
+            signal.connect(self.notice)
 
     def _signals(self) -> list[pyqtBoundSignal]:
         alive = [layer for layer in self._layers if not sip.isdeleted(layer)]
-        return [getattr(layer, change) for layer in alive for change in _CHANGES if hasattr(layer, change)]
+        return [getattr(layer, change) for layer in alive for change in self._changes if hasattr(layer, change)]
 
-    def _notice(self) -> None:
+    def notice(self) -> None:
         self._soon.start()
