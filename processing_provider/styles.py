@@ -67,7 +67,7 @@ def colour_plots(
     root.appendChild(heading)
 
     def add_rule(symbol: QgsFillSymbol, label: str, *tests: str) -> None:
-        # Under the date's rule, rows of other dates are tested only once, and the map is drawn four times as fast.
+        # Under the date's rule, rows of other dates are tested only once, and the map is drawn much faster.
         rule = QgsRuleBasedRenderer.Rule(symbol, filterExp=" AND ".join(tests), label=label)
         (heading if date else root).appendChild(rule)
 
