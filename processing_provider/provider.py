@@ -23,6 +23,7 @@ from .algorithms.plan_flights import PlanFlights
 from .algorithms.plot_indices import PlotIndices
 from .algorithms.review_pictures import ReviewPictures
 from .algorithms.score_plots import ScorePlots
+from .algorithms.season_traits import SeasonTraits
 from .algorithms.select_plots import SelectPlots
 from .algorithms.train_model import TrainModel
 from .interpreter import SETTING, SETTING_TITLE
@@ -41,6 +42,7 @@ ALGORITHMS = (
     IndexRaster,
     CanopyHeight,
     DetectLodging,
+    SeasonTraits,
     ExtractPlots,
     SelectPlots,
     TrainModel,
