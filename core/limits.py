@@ -15,6 +15,9 @@ FORMULA_CHARACTERS = 500
 TABLE_BYTES = 20_000_000
 MODEL_BYTES = 500_000_000
 TRAINING_IMAGE_BYTES = 20_000_000_000
+TRIAL_PLOTS = 30_000
+TRIAL_LEVELS = 2_000
+ANALYSES = 10_000
 
 
 def refuse_beyond(count: float, limit: int, what: str, remedy: str = "") -> None:

@@ -7,6 +7,7 @@ from qgis.PyQt.QtGui import QIcon
 from .algorithm import ICON
 from .algorithms.align_flights import AlignFlights
 from .algorithms.align_plots import AlignPlots
+from .algorithms.analyse_trial import AnalyseTrial
 from .algorithms.canopy_height import CanopyHeight
 from .algorithms.catalog_flights import CatalogFlights
 from .algorithms.check_plots import CheckPlots
@@ -46,6 +47,7 @@ ALGORITHMS = (
     ScorePlots,
     EvaluateScores,
     ExplainModel,
+    AnalyseTrial,
 )
 
 

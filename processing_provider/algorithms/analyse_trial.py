@@ -1,0 +1,172 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsProcessingOutputDefinition,
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputString,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QDate, Qt
+
+from ...core.errors import PlotScoreError
+from ...core.trial.line_columns import LINE_COLUMNS
+from .. import parameters as p
+from ..algorithm import Algorithm
+from ..call import Call
+from ..output import FIELD_TYPES, output_destination, refuse_overwriting_layer, write_output
+from ..styles import colour_plots
+
+TRAITS, GENOTYPE, ROW, COL, CHECKS, LOWER_IS_BETTER = "TRAITS", "GENOTYPE", "ROW", "COL", "CHECKS", "LOWER_IS_BETTER"
+TREATMENT, BLOCK, ALLOW_MIXED, CORRECTED = "TREATMENT", "BLOCK", "ALLOW_MIXED", "CORRECTED"
+VERDICT, H2, ESTIMATED_COUNT, OUTLIER_COUNT = "VERDICT", "H2", "ESTIMATED_COUNT", "OUTLIER_COUNT"
+_CORRECTED_TITLE = "Corrected plots"
+_OUTDATED = r"no (genotype|row or column|date)|excluded in review|(no value of|no estimate of|outlier in) .*"
+
+
+class AnalyseTrial(Algorithm):
+    """Takes the field's trend out of plot values, and ranks the lines.
+
+    Choose plots, or a table, with each plot's line, row and column. Every trait is analysed on its own, and so is
+    every date and trial. Plots without a value, and those excluded in review, stay out.
+
+    For disease, lodging and the like, say that <b>lower is better</b>. Name the <b>checks</b> to see how far each
+    line is from them. Lines may have one plot each, if checks are repeated across the field.
+
+    In the table of lines, <b>blue</b> is the line's corrected value, with its standard error <b>blue_se</b>.
+    <b>blup</b> is that value drawn towards the mean as far as it is uncertain, and gives the <b>rank</b>. <b>h2</b>
+    is the heritability: under 0.3, the ranking is mostly chance. Where the design cannot support an estimate, these
+    are empty and <b>flag</b> says why.
+
+    For scores from a model, <b>source</b> says predicted. Heritability and standard errors then describe the
+    prediction, which is smoother than scores by eye.
+    """
+
+    TITLE = "Analyse trial"
+    GROUP = "decide"
+    TAGS = "analyze,spats,spatial,heritability,blue,blup,rank,genotype,lines,checks,outliers,reml"
+
+    def inputs(self) -> list[p.Parameter]:
+        anything = Qgis.ProcessingSourceType.Vector
+        return [
+            QgsProcessingParameterFeatureSource(p.PLOTS, "Plots, or a table", [anything]),
+            _columns(TRAITS, "Traits", optional=False),
+            _columns(LOWER_IS_BETTER, "Traits where lower is better", optional=True),
+            _with_default(p.column(GENOTYPE, "Genotype"), "genotype"),
+            _with_default(p.column(ROW, "Row"), "row"),
+            _with_default(p.column(COL, "Column"), "col"),
+            p.explained(p.text(CHECKS, "Check lines"), "Their names, with commas between them."),
+            p.explained(
+                p.column(TREATMENT, "Treatment", optional=True),
+                "Lines are averaged over the treatments. If empty, the column called treatment.",
+            ),
+            p.explained(
+                p.column(BLOCK, "Block or replicate", optional=True),
+                "Each block needs a name of its own in its trial. If empty, the column called block.",
+            ),
+            *p.advanced(
+                p.explained(
+                    p.column(p.TRIAL, "Column that names each plot's trial", optional=True),
+                    "Each site or season is analysed on its own. If empty, the column called trial.",
+                ),
+                p.switch(ALLOW_MIXED, "Allow predicted and observed scores in one trait"),
+            ),
+            QgsProcessingParameterFeatureSink(p.OUTPUT, "Lines", anything),
+            QgsProcessingParameterFeatureSink(CORRECTED, _CORRECTED_TITLE, anything, optional=True),
+            p.report(),
+        ]
+
+    def outputs(self) -> list[QgsProcessingOutputDefinition]:
+        return [
+            QgsProcessingOutputString(VERDICT, "Verdict"),
+            QgsProcessingOutputNumber(H2, "Heritability, for one trait, trial and date"),
+            QgsProcessingOutputNumber(ESTIMATED_COUNT, "Analyses that gave estimates"),
+            QgsProcessingOutputNumber(OUTLIER_COUNT, "Outliers"),
+        ]
+
+    def read_layers(self, call: Call) -> None:
+        super().read_layers(call)
+        refuse_overwriting_layer(_towards_corrected(call), p.PLOTS)
+        lines, plots = output_destination(call), output_destination(_towards_corrected(call))
+        if lines == plots and not lines.startswith(("memory:", "TEMPORARY_OUTPUT")):
+            raise PlotScoreError("The lines and the corrected plots would go to the same file. Give each its own.")
+
+    def perform(self, call: Call) -> dict[str, Any]:
+        report = call.destination(p.REPORT) or None
+        result = call.job(
+            "analyse_trial",
+            plots=self.plots.for_worker(*self.plots.fields.names()),  # other columns show which scores are predicted
+            traits=self.parameterAsStrings(call.parameters, TRAITS, call.context),
+            lower_is_better=[
+                one for one in self.parameterAsStrings(call.parameters, LOWER_IS_BETTER, call.context) if one
+            ],
+            genotype=call.text(GENOTYPE),
+            row=call.text(ROW),
+            col=call.text(COL),
+            checks=call.text(CHECKS),
+            treatment=call.text(TREATMENT),
+            block=call.text(BLOCK),
+            trial=call.text(p.TRIAL),
+            allow_mixed=call.switch(ALLOW_MIXED),
+            report=report,
+        )
+        return {
+            p.OUTPUT: _write_lines(call, result["lines"]),
+            CORRECTED: self._write_plots(_towards_corrected(call), result["table"]),
+            p.REPORT: report,
+            **{name: result[name.lower()] for name in (VERDICT, H2, ESTIMATED_COUNT, OUTLIER_COUNT)},
+        }
+
+    def _write_plots(self, call: Call, table: Mapping[str, Any]) -> str | None:
+        if not output_destination(call):
+            return None
+        written = self.plots.write(call, table, _OUTDATED)
+        if call.context.willLoadLayerOnCompletion(written.destination):
+            details = call.context.layerToLoadOnCompletionDetails(written.destination)
+            details.outputName = CORRECTED
+            if details.name == self.parameterDefinition(p.OUTPUT).description():
+                details.name = _CORRECTED_TITLE
+
+        def style(layer: QgsVectorLayer) -> None:
+            if layer.geometryType() == Qgis.GeometryType.Polygon:
+                colour_plots(layer, next(iter(written.names.values())))
+
+        call.style(written.destination, style)
+        return written.destination
+
+
+def _columns(name: str, title: str, optional: bool) -> p.Parameter:
+    return QgsProcessingParameterField(
+        name, title, parentLayerParameterName=p.PLOTS, allowMultiple=True, optional=optional
+    )
+
+
+def _with_default(parameter: p.Parameter, column: str) -> p.Parameter:
+    parameter.setDefaultValue(column)
+    return parameter
+
+
+def _towards_corrected(call: Call) -> Call:
+    """The same run with CORRECTED standing in for OUTPUT, which is where plots are written."""
+    return replace(call, parameters={**call.parameters, p.OUTPUT: call.parameters.get(CORRECTED)})
+
+
+def _write_lines(call: Call, lines: Mapping[str, list[Any]]) -> str:
+    fields, columns = QgsFields(), []
+    for name, values in lines.items():
+        fields.append(QgsField(name, FIELD_TYPES[LINE_COLUMNS[name]]))
+        is_date = LINE_COLUMNS[name] == "date"
+        columns.append([one and QDate.fromString(one, Qt.DateFormat.ISODate) for one in values] if is_date else values)
+    rows = ((QgsGeometry(), list(row)) for row in zip(*columns))
+    return write_output(call, fields, Qgis.WkbType.NoGeometry, QgsCoordinateReferenceSystem(), rows)
