@@ -21,8 +21,8 @@ def ranking(analysis: Analysis) -> Html:
     return join(
         figure(
             _chart(shown, analysis.reach, f"{analysis.trait}: difference from {against}"),
-            f"The best {min(_CHARTED, len(lines))} of {len(lines):,} lines",
-            ", and the checks in orange. " if analysis.has_checks else ". ",
+            f"The best {_CHARTED} of {len(lines):,} lines" if len(lines) > _CHARTED else "All the lines",
+            ", with the checks in orange. " if analysis.has_checks else ". ",
             f"{analysis.better.capitalize()} is better. Lines are ranked by their BLUP. Dots are BLUEs, with 95% "
             f"intervals: a line whose bar crosses zero is not clearly different from {against}.",
         ),

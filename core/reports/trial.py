@@ -35,8 +35,8 @@ def headline(analyses: Sequence[Analysis]) -> str:
         "can hardly be told apart": h2 < LOW_H2,
         "cannot be compared": np.isnan(h2),
     }
-    parts = (f"{words} in {'all' if some.all() else some.sum()}" for words, some in counts.items() if some.any())
-    return f"Of {len(analyses)} analyses, the lines {listing(parts)}."
+    parts = (f"{words} in {some.sum()}" for words, some in counts.items() if some.any())
+    return f"The lines {listing(parts)} of the {len(analyses)} analyses."
 
 
 def trial_report(analyses: Sequence[Analysis], layout: Layout) -> str:
@@ -78,6 +78,7 @@ def _most_telling(analyses: Sequence[Analysis]) -> list[Analysis]:
 def _finding(one: Analysis) -> Html:
     ranked = one.lines[one.lines["rank"].notna()]
     is_telling = ranked["h2"].iloc[0] >= LOW_H2
+    doubtful = ranked["genotype"][:3][lambda best: best.isin(one.plots["genotype"][one.plots["outlier"] == 1])]
     return join(
         bold(one.title),
         "" if one.source == OBSERVED else f" ({one.source} scores)",
@@ -85,6 +86,7 @@ def _finding(one: Analysis) -> Html:
         f"the best lines are {listing(ranked['genotype'][:3])}. " if is_telling else "the ranking is mostly chance. ",
         f"Clearly better than the mean of {'the checks' if one.has_checks else 'all lines'}: ",
         f"{one.clearly_better:,} of {(ranked['check'] == 0).sum():,}.",
+        f" Check the outlying plots of {listing(doubtful)} first." if is_telling and len(doubtful) else None,
     )
 
 

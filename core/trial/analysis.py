@@ -65,7 +65,8 @@ class Analysis:
             return f"No estimate: {self.refusal}"
         h2 = self.estimates.h2
         use = "can be ranked with confidence" if h2 >= GOOD_H2 else "can be ranked only roughly"
-        return f"The lines {use if h2 >= LOW_H2 else 'can hardly be told apart'} (heritability {h2:.2f})."
+        whose = "" if self.source == OBSERVED else f" of {self.source} scores"
+        return f"The lines {use if h2 >= LOW_H2 else 'can hardly be told apart'} (heritability{whose} {h2:.2f})."
 
     @property
     def cautions(self) -> list[str]:

@@ -57,6 +57,9 @@ def read_layout(
         rows[name] = _names(plots, field) if field else ""
         if rows[name].nunique() > 1:
             feedback.info(f"The {name}s in '{field}': {listing(one or '(empty)' for one in sorted(set(rows[name])))}.")
+    usual = _usual(plots, DEFAULT_TRIAL_FIELD, rows["genotype"])
+    if usual and pd.Series(_names(plots, usual)).groupby(rows["trial"]).nunique().max() > 1:
+        feedback.warn(f"Plots with the same '{trial}' are taken as one field, although their '{usual}' differs.")
     if any(rows["trial"]):
         rows["trial"] = rows["trial"].replace("", _NO_TRIAL)
     rows["date"], undated = _dates(plots, rows, feedback)

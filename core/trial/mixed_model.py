@@ -14,6 +14,7 @@ from scipy import linalg, sparse
 
 _TOLERANCE = 1e-4  # in the deviance
 _MOST_STEPS = 500
+_LONGEST_STRIDE = 50
 _RATIOS = 1e-7, 1e9
 
 
@@ -50,16 +51,15 @@ class MixedModel:
         self._between = np.array([means.T @ means for means in groups])
 
     def fit(self, random_lines: bool) -> tuple[Fit, bool]:
-        """The REML fit, and whether it settled. Each variance is its effects' squares over their dimension."""
-        fit = self.solve(np.ones(len(self._sizes)), float(random_lines))
+        """The REML fit, and whether it settled. A variance creeps towards zero, so steps lengthen while they help."""
+        fit, stride = self.solve(np.ones(len(self._sizes)), float(random_lines)), 1.0
         for _ in range(_MOST_STEPS):
-            squares = np.bincount(self._term, fit.effects[self._fixed :] ** 2, len(self._sizes))
-            line_squares = np.sum((fit.lines - fit.lines.mean()) ** 2, keepdims=True)
-            error = float(fit.residuals @ fit.residuals) / fit.freedom
-            line_ratio = _ratio(error, line_squares, np.array([fit.line_dimension]))[0] if random_lines else 0.0
-            earlier, fit = fit, self.solve(_ratio(error, squares, fit.dimensions), line_ratio)
-            if abs(earlier.deviance - fit.deviance) < _TOLERANCE:
-                return fit, True
+            tried = self._step(fit, stride)
+            gain = fit.deviance - tried.deviance
+            if stride == 1 and abs(gain) < _TOLERANCE:
+                return tried, True
+            fit = tried if stride == 1 or gain > 0 else fit
+            stride = min(1.5 * stride, _LONGEST_STRIDE) if gain >= _TOLERANCE else 1.0
         return fit, False
 
     def solve(self, ratios: np.ndarray, line_ratio: float) -> Fit:
@@ -104,6 +104,18 @@ class MixedModel:
         own = kept / self.counts + (1 - kept) ** 2 / weights.sum()
         return np.asarray(own[self._lines] + _quadratic(self.design - absorbed[self._lines], fit.inverse))
 
+    def _step(self, fit: Fit, stride: float) -> Fit:
+        """Towards making each variance its effects' sum of squares over their effective dimension."""
+        squares = np.bincount(self._term, fit.effects[self._fixed :] ** 2, len(self._sizes))
+        squares = np.append(squares, np.sum((fit.lines - fit.lines.mean()) ** 2))
+        dimensions = np.append(fit.dimensions, fit.line_dimension)
+        error = max(float(fit.residuals @ fit.residuals) / fit.freedom, 1e-100)
+        aims = error * np.maximum(dimensions, 1e-12) / np.maximum(squares, 1e-100)
+        ratios = np.append(fit.ratios, fit.line_ratio or 1)
+        moves = np.log(aims / ratios)
+        ratios = np.clip(ratios * np.exp(moves + np.clip((stride - 1) * moves, -1, 1)), *_RATIOS)
+        return self.solve(ratios[:-1], float(ratios[-1]) if fit.line_ratio else 0.0)
+
     def _weights(self, line_ratio: float) -> np.ndarray:
         """The precision of each line's mean as a measure of the intercept."""
         return np.asarray(self.counts * line_ratio / (self.counts + line_ratio))
@@ -131,10 +143,6 @@ class MixedModel:
 def line_means(matrix: np.ndarray, lines: np.ndarray) -> np.ndarray:
     shares = 1 / np.bincount(lines)[lines]
     return np.asarray(sparse.csr_array((shares, (lines, np.arange(len(lines))))) @ matrix)
-
-
-def _ratio(error: float, squares: np.ndarray, dimensions: np.ndarray) -> np.ndarray:
-    return np.asarray(np.clip(error * np.maximum(dimensions, 1e-12) / np.maximum(squares, 1e-100), *_RATIOS))
 
 
 def _quadratic(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:

@@ -36,7 +36,8 @@ def _source_column(plots: GeoDataFrame, trait: str) -> str:
     for at, name in enumerate(names):
         if re.fullmatch(r"source(_\d+)?", name, re.IGNORECASE) and _from_a_model(plots, name).any():
             scores = [one for one in names[:at][::-1] + names[at:] if _is_score(plots, one)]
-            if not scores or scores[0].lower() == trait.lower():
+            is_mixed = "observed" in map(str.lower, texts(plots, name))
+            if not scores or trait.lower() in map(str.lower, scores[:1] + names[at - 1 : at] * is_mixed):
                 return name
     return ""
 

@@ -98,7 +98,8 @@ def _check_plots(field: Field) -> None:
         raise Unsupported(
             "several plots have the same row and column",
             f"Row {row:g}, column {col:g} has {counts.max()}. Number rows and columns across the whole field, or, for "
-            "several sites or seasons, choose the column that names the trial (TRIAL).",
+            "several sites or seasons, choose the column that names the trial (TRIAL). Several flights need a "
+            "column called date.",
         )
     if np.ptp(field.values) <= 1e-12 * np.abs(field.values).max():
         raise Unsupported("every plot has the same value", "There is nothing to tell the lines apart by.")
@@ -124,7 +125,7 @@ def _separable(field: Field, treatments: np.ndarray, planes: np.ndarray) -> np.n
         raise Unsupported(
             "lines are confounded with treatments",
             "The treatments have no lines in common to compare them by. To rank the lines within each treatment, "
-            "choose its column as the trial (TRIAL).",
+            "choose its column as the trial (TRIAL). If a column called treatment holds something else, rename it.",
         )
     fixed = treatments
     for plane in planes.T:
@@ -148,6 +149,9 @@ def _separable(field: Field, treatments: np.ndarray, planes: np.ndarray) -> np.n
             "replicates never differ",
             "Every plot of a line has the same value, so the error cannot be measured. Use each plot's own value.",
         )
+    with_values = np.column_stack([fixed, field.values / field.values.std()])
+    if _rank(with_values - with_values.mean(axis=0)) == fixed.shape[1]:
+        raise Unsupported("the values only repeat the row, column or treatment", "Choose a column that was measured.")
     return fixed
 
 

@@ -27,15 +27,21 @@ def slopes(rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
 def random_terms(rows: np.ndarray, cols: np.ndarray, blocks: np.ndarray) -> list[np.ndarray]:
     """For each term, a matrix with a row per plot, whose coefficients are independent and have one variance."""
     segments = [min(math.ceil(len(np.unique(places)) / 2), _MOST_SEGMENTS) for places in (rows, cols)]
-    down, across = (
-        bends / np.sqrt(penalties) for bends, penalties in (_bends(rows, segments[0]), _bends(cols, segments[1]))
-    )
-    terms = [down, across, down * _line(cols), across * _line(rows), _product(rows, cols, *segments)]
+    terms = smooth_terms(rows, cols, *segments)
     # Between two rows, the slope already says all that there is to say.
     terms += [indicators(places) for places in (rows, cols) if len(np.unique(places)) > 2]
     terms.append(indicators(blocks))
     centred = [term - term.mean(axis=0) for term in terms]
     return [term / size for term in centred if (size := np.linalg.norm(term) / math.sqrt(len(rows))) > 1e-9]
+
+
+def smooth_terms(rows: np.ndarray, cols: np.ndarray, row_segments: int, col_segments: int) -> list[np.ndarray]:
+    """The bends along each direction, their change along the other, and the bends of both together."""
+    down, across = (
+        bends / np.sqrt(penalties) for bends, penalties in (_bends(rows, row_segments), _bends(cols, col_segments))
+    )
+    product = _product(rows, cols, row_segments, col_segments)
+    return [down, across, down * _line(cols), across * _line(rows), product]
 
 
 def indicators(labels: np.ndarray) -> np.ndarray:
