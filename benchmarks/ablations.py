@@ -16,8 +16,8 @@ import numpy as np
 
 from plotscore.core.choices import ALL_BANDS, DEFAULT_SEED, RGB
 from plotscore.core.feedback import Feedback
+from plotscore.core.imagery.lesson import read_lesson
 from plotscore.core.imagery.source import Imagery
-from plotscore.core.jobs.lesson import read_lesson
 from plotscore.core.models.bootstrap import bootstrap
 from plotscore.core.models.fitting import recipe_for
 from plotscore.core.models.measures import Figures, class_places, error_figures, mean

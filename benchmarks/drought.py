@@ -18,8 +18,8 @@ import pandas as pd
 
 from plotscore.core.choices import DEFAULT_PLAN_LOSS, RGB
 from plotscore.core.feedback import Feedback
+from plotscore.core.imagery.lesson import read_lesson
 from plotscore.core.imagery.source import Imagery
-from plotscore.core.jobs.lesson import read_lesson
 from plotscore.core.models.training import validate
 from plotscore.core.planning.study import FULL, study_plans
 from plotscore.core.simulation.scenario import DROUGHT, DROUGHT_STARTS

@@ -14,7 +14,8 @@ from .feedback import LOG, Feedback
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CORES = os.cpu_count() or 1
+# On a cluster, only those that the job was given.
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], feedback: Feedback = LOG) -> list[Result]:

@@ -45,17 +45,22 @@ class _Replies:
             print(json.dumps([kind, value], allow_nan=False), file=self._stream, flush=True)
 
 
-def serve() -> None:
-    replies = _Replies()
+def prepare_libraries() -> None:
+    """Before they are imported."""
     os.environ.setdefault("GDAL_CACHEMAX", _BLOCK_CACHE_MB)
     os.environ["PROJ_NETWORK"] = "OFF"  # a datum grid that fails to download turns coordinates into infinity
+
+
+def serve() -> None:
+    replies = _Replies()
+    prepare_libraries()
     request = json.loads(sys.stdin.buffer.read())
     try:
         replies.send("result", _run(request["job"], request["arguments"], Feedback(replies.send)))
     except ModuleNotFoundError as error:
         replies.send("missing", error.name)
     except Exception as error:
-        replies.send("error", _explain(error))
+        replies.send("error", explain(error))
     # Every file is closed by now, and unloading the libraries would only keep the user waiting.
     os._exit(0)
 
@@ -68,7 +73,7 @@ def _run(name: str, arguments: dict[str, Any], feedback: Feedback) -> dict[str, 
     return {field.name: _encode(field.name, getattr(result, field.name)) for field in dataclasses.fields(result)}
 
 
-def _explain(error: Exception) -> str:
+def explain(error: Exception) -> str:
     if isinstance(error, PlotScoreError):
         return str(error)
     if isinstance(error, MemoryError):

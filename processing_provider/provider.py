@@ -28,6 +28,7 @@ from .algorithms.season_traits import SeasonTraits
 from .algorithms.select_plots import SelectPlots
 from .algorithms.train_model import TrainModel
 from .interpreter import SETTING, SETTING_TITLE
+from .workflows import load_workflows
 
 ALGORITHMS = (
     DemoTrial,
@@ -80,8 +81,8 @@ class PlotScoreProvider(QgsProcessingProvider):
         ProcessingConfig.removeSetting(SETTING)
 
     def loadAlgorithms(self) -> None:
-        for algorithm in ALGORITHMS:
-            self.addAlgorithm(algorithm())
+        for algorithm in (*(kind() for kind in ALGORITHMS), *load_workflows()):
+            self.addAlgorithm(algorithm)
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif"]

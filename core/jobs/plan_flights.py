@@ -11,13 +11,13 @@ from ..choices import DEFAULT_LARGEST_GAP, DEFAULT_PLAN_ARCHITECTURE, DEFAULT_PL
 from ..errors import PlotScoreError
 from ..feedback import LOG, Feedback
 from ..files import staged_file
+from ..imagery.lesson import check_architecture, read_lesson
 from ..imagery.source import Imagery
 from ..imagery.trials import trial_names
 from ..planning.advice import advice, dates, plan_table
 from ..planning.plans import camera_name
 from ..planning.report import planning_report
 from ..planning.study import FULL, ONE_BAND, ONE_FLIGHT, study_plans
-from .lesson import check_architecture, read_lesson
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ..errors import PlotScoreError, listing
 from ..feedback import LOG, Feedback
 from ..files import refuse_overwriting, staged_file
 from ..imagery.flight_matching import place_flights, when
+from ..imagery.lesson import check_architecture, read_lesson
 from ..imagery.model_fit import is_known, match_flights
 from ..imagery.scoring_season import with_flags
 from ..imagery.source import Imagery
@@ -24,7 +25,6 @@ from ..models.model import Model
 from ..models.season import places_within
 from ..models.training import train
 from ..reports.training import training_report
-from .lesson import check_architecture, read_lesson
 from .score_plots import named, report_scores
 
 # An adapted model is validated on the new flights, so those may lie farther from the base model's own.

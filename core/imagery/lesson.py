@@ -11,14 +11,14 @@ from geopandas import GeoDataFrame
 from ..choices import ARCHITECTURES, DEFAULT_LARGEST_GAP, DEFAULT_SEED, WITH_HEIGHT
 from ..errors import PlotScoreError, listing
 from ..feedback import LOG, Feedback
-from ..imagery.source import Imagery
-from ..imagery.training_season import TrainingSeason, read_training_season
-from ..imagery.trials import Trial, split_trials
 from ..models.card import Inputs
 from ..models.predictor import Lesson
 from ..plots.outlines import Outline, plot_outlines
 from ..plots.scored_plots import scored_plots
 from ..plots.target import describe_trait
+from .source import Imagery
+from .training_season import TrainingSeason, read_training_season
+from .trials import Trial, split_trials
 
 
 @dataclass(frozen=True)

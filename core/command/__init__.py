@@ -1,0 +1,1 @@
+"""The `plotscore` command, which is derived from the jobs."""
