@@ -24,5 +24,6 @@ dependencies:
       - opencv-python-headless==5.1.0.95  # conda-forge's build brings a second Qt
       - tifffile==2026.12.12
       - python-calamine==0.12.0
+      - XlsxWriter==3.3.8
       - exactextract==0.3.0
       - spyndex==0.12.0

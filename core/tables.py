@@ -17,7 +17,7 @@ from .columns import free_name
 from .errors import PlotScoreError, listing
 
 _MISSING = {"", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none", "#div/0!", "#value!", "#ref!", "#num!"}
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = "\t;|,"  # the comma last, as it may be a decimal comma
 
@@ -53,9 +53,16 @@ def read_table(path: Path, required: Sequence[str]) -> dict[int, dict[str, str]]
 
 
 def find_table(
-    path: Path, is_header: Callable[[list[str]], bool], sheet: str = "", remedy: str = "Keep one of them."
+    path: Path,
+    is_header: Callable[[list[str]], bool],
+    sheet: str = "",
+    remedy: str = "Keep one of them.",
+    headings: Callable[[list[str]], list[str]] = list,
 ) -> Table | None:
-    """The table under the fullest line that `is_header` accepts. `remedy` is for when several sheets have one."""
+    """The table under the fullest line that `is_header` accepts. `remedy` is for when several sheets have one.
+
+    `headings` may rename the columns, and so tell apart two with one name.
+    """
     headers = [
         (reading, number)
         for reading in _readings(path, sheet)
@@ -65,7 +72,8 @@ def find_table(
     _refuse_several_sheets(path, [reading for reading, _ in headers], remedy)
     if not headers:
         return None
-    return _table(path, *max(headers, key=lambda found: sum(map(bool, found[0].lines[found[1]]))))
+    reading, number = max(headers, key=lambda found: sum(map(bool, found[0].lines[found[1]])))
+    return _table(path, reading, number, headings(reading.lines[number]))
 
 
 def refuse_overlong(table: Table, path: Path) -> None:
@@ -92,6 +100,8 @@ def _readings(path: Path, sheet: str) -> list[_Reading]:
     if not path.is_file():
         raise PlotScoreError(f"There is no table at {path}.")
     limits.refuse_beyond(path.stat().st_size, limits.TABLE_BYTES, f"bytes in {path.name}")
+    if path.suffix.lower() == ".zip":
+        raise PlotScoreError(f"{path.name} is a zip file. Unpack it, and choose one of the tables in it.")
     if path.suffix.lower() in _WORKBOOKS:
         return _sheets(path, sheet)
     # Left to choose among all code pages, it takes a lone ñ or ü for a letter of another alphabet.
@@ -138,15 +148,15 @@ def _refuse_several_sheets(path: Path, readings: Sequence[_Reading], remedy: str
         raise PlotScoreError(f"{path.name} has tables on several sheets: {listing(sheets)}. {remedy}")
 
 
-def _table(path: Path, reading: _Reading, header_line: int) -> Table:
-    header = reading.lines[header_line]
+def _table(path: Path, reading: _Reading, header_line: int, header: list[str]) -> Table:
     lowered = [name.lower() for name in header]
     if repeated := {name for name in lowered if name and lowered.count(name) > 1}:
         raise PlotScoreError(f"{path.name} has more than one column named {listing(sorted(repeated))}. Rename one.")
+    written = [cell.lower() for cell in reading.lines[header_line]]
     lines = {
         number: cells + [""] * (len(header) - len(cells))
         for number, cells in reading.lines.items()
-        if number > header_line and [cell.lower() for cell in cells] != lowered
+        if number > header_line and [cell.lower() for cell in cells] != written
     }
     overlong = [number for number, cells in lines.items() if any(cells[len(header) :])]
     names = {
@@ -164,5 +174,5 @@ def write_table(path: Path, rows: Sequence[Mapping[str, object]], user_text: Ite
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         for row in rows:
-            risky = [name for name in user_text if str(row[name]).startswith(_FORMULA_STARTS)]
+            risky = [name for name in user_text if str(row[name]).startswith(FORMULA_STARTS)]
             writer.writerow({**row, **{name: f"'{row[name]}" for name in risky}})

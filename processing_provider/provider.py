@@ -16,6 +16,7 @@ from .algorithms.detect_lodging import DetectLodging
 from .algorithms.detect_plots import DetectPlots
 from .algorithms.evaluate_scores import EvaluateScores
 from .algorithms.explain_model import ExplainModel
+from .algorithms.export_scores import ExportScores
 from .algorithms.extract_plots import ExtractPlots
 from .algorithms.index_raster import IndexRaster
 from .algorithms.join_field_book import JoinFieldBook
@@ -46,6 +47,7 @@ ALGORITHMS = (
     ScorePlots,
     EvaluateScores,
     ExplainModel,
+    ExportScores,
 )
 
 

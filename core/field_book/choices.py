@@ -18,11 +18,17 @@ DEFAULT_MAP_LAYOUT = MAP_LAYOUTS[0]
 
 DECIMAL_MARKS = {AUTOMATIC: "", "Point": ".", "Comma": ","}
 
+LEAVE_EMPTY, FIRST, LATEST, MEAN = "Leave empty", "First", "Latest", "Mean"
+REPEAT_RULES = (LEAVE_EMPTY, FIRST, LATEST, MEAN)
+
+UNMATCHED = "not in the field book"  # a flag, which a later round of scores may lift
+
 TITLES = {
     "FIELD_BOOK": "Field book",
     "FIELD_MAP": "Field map",
     "MAP_LAYOUT": "How the field map is drawn",
     "MATCH_BY": "Match by",
+    "REPEATS": "Where repeated scores differ",
     "ID": "Id column of the plots",
     "ROW": "Row column of the plots",
     "COL": "Column-number column of the plots",

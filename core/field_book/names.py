@@ -11,6 +11,9 @@ from ..errors import PlotScoreError, listing
 from ..tables import is_missing
 
 PLOT_ID = "plot_id"
+# In the fields that are exported to the Field Book app, and so in what it exports in turn.
+WALK, PRIORITY, COORDINATES = "walk", "priority", "geo_coordinates"
+PREDICTED_SUFFIX = "_predicted"
 ROWS = ("row", "rownumber", "rowno", "reihe", "fila", "linha", "ligne")
 COLS = ("col", "column", "colnumber", "columnnumber", "colno", "spalte", "columna", "coluna", "colonne")
 RANGES = ("range", "rangenumber", "rangeno")

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from ..errors import listing
 from ..feedback import Feedback
+from .choices import UNMATCHED
 from .matching import Match
 from .merging import Entry
 
 FILLER = "filler in the field map"
-_UNMATCHED = "not in the field book"
 _MOST_LISTED = 20
 
 
@@ -24,6 +24,7 @@ class Outcome:
     entry: Entry
     is_filler: bool
     is_duplicate: bool  # another plot has the same key
+    had_value: bool  # in a column that this book fills in, so it is not missed
 
     @property
     def is_matched(self) -> bool:
@@ -31,7 +32,7 @@ class Outcome:
 
     @property
     def flags(self) -> list[str | None]:
-        absence = None if self.is_matched else FILLER if self.is_filler else _UNMATCHED
+        absence = None if self.is_matched else FILLER if self.is_filler else None if self.had_value else UNMATCHED
         return [absence, "same identity as another plot" if self.is_duplicate else None, self.entry.flag]
 
 

@@ -20,7 +20,7 @@ Value = float | str | None
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 is about one, or over a thousand
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _DECIMAL = re.compile(r"[+-]?\d*([.,])\d+")
-_CODE = re.compile(r"0\d+|\d{16,}|\d+[eE]\d+")  # as a number, it would lose zeros, digits or its E
+CODE = re.compile(r"0\d+|\d{16,}|\d+[eE]\d+")  # as a number, it would lose zeros, digits or its E
 _WORDS = ("none", "-")  # missing among numbers, but among words a treatment or a result
 _LARGEST_INTEGER = 2**31 - 1  # of a QGIS integer column
 
@@ -40,7 +40,7 @@ def read_values(book: Book, lines: Sequence[int], mark: str, feedback: Feedback)
             words
             or spelling(name) in LINES
             or (is_name and any("." in cell for cell in filled.values()))
-            or any(map(_CODE.fullmatch, filled.values()))
+            or any(map(CODE.fullmatch, filled.values()))
         ):
             columns[name] = {line: cell for line, cell in cells.items() if line in filled or cell.lower() in _WORDS}
             if 0 < len(words) * 2 <= len(filled) and spelling(name) not in LINES:
@@ -57,7 +57,7 @@ def read_values(book: Book, lines: Sequence[int], mark: str, feedback: Feedback)
 
 def id_values(ids: Sequence[str]) -> list[Value]:
     """Ids as numbers if all are plain whole numbers, and otherwise as they were written."""
-    if all(id_key(one).isdecimal() and not _CODE.fullmatch(one) for one in ids if one):
+    if all(id_key(one).isdecimal() and not CODE.fullmatch(one) for one in ids if one):
         return [float(id_key(one)) if one else None for one in ids]
     return [one or None for one in ids]
 

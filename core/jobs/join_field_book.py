@@ -1,13 +1,13 @@
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 from geopandas import GeoDataFrame
 
-from ..columns import DATE, FLAG, free_name, join_flags
+from ..columns import DATE, FLAG, join_flags
 from ..errors import PlotScoreError, listing
 from ..feedback import LOG, Feedback
 from ..field_book.book import read_book
@@ -17,22 +17,25 @@ from ..field_book.choices import (
     BY_POSITION,
     DECIMAL_MARKS,
     DEFAULT_MAP_LAYOUT,
+    LEAVE_EMPTY,
     MAP_LAYOUTS,
     MATCHES,
+    REPEAT_RULES,
     setting,
 )
 from ..field_book.field_map import lay_map, read_map
+from ..field_book.joining import adds_nothing, new_columns
 from ..field_book.layout import compass_corners, plot_numbering
 from ..field_book.matching import book_id_columns, choose_match
 from ..field_book.merging import merge
 from ..field_book.names import PLOT_ID, KeyColumns, find_column, id_columns, id_key
+from ..field_book.repeats import settle_repeats
 from ..field_book.report import Outcome, duplicates, report
 from ..field_book.values import Value, id_values, read_values, typed
 from ..plots.attributes import texts
 from ..plots.outlines import plot_outlines
 
 _RECOGNISE = KeyColumns()
-_RESERVED = (FLAG, "fid", "geom", "geometry")
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class JoinedFieldBook:
     duplicate_count: int  # plots that share their id, or row and column
     repeated_count: int  # plots with several rows
     conflict_count: int  # plots whose rows disagree
+    changed_count: int  # plots with an earlier value that the book replaces
+    filled: list[str]  # the plots' own columns whose values are all in the table, which takes their place
 
 
 def join_field_book(
@@ -57,6 +62,7 @@ def join_field_book(
     sheet: str = "",
     map_sheet: str = "",
     decimal_mark: str = AUTOMATIC,
+    repeats: str = LEAVE_EMPTY,
     selection: Sequence[int] | None = None,
     feedback: Feedback = LOG,
 ) -> JoinedFieldBook:
@@ -64,6 +70,7 @@ def join_field_book(
     _check_choice(map_layout, MAP_LAYOUTS, "MAP_LAYOUT")
     _check_choice(match_by, MATCHES, "MATCH_BY")
     _check_choice(decimal_mark, DECIMAL_MARKS, "DECIMAL_MARK")
+    _check_choice(repeats, REPEAT_RULES, "REPEATS")
     if selection is not None and not selection:
         raise PlotScoreError("There are no plots: the layer, or its selection, is empty.")
     outlines, grid = plot_outlines(plots), plot_numbering(plots, plot_columns)
@@ -84,15 +91,20 @@ def join_field_book(
     lines = match.lines()
     values = read_values(book, sorted({line for some in lines for line in some}), DECIMAL_MARKS[decimal_mark], feedback)
     entries = [merge(book, values, some, book_ids) for some in lines]
-    columns = {name: [entry.values.get(name) for entry in entries] for name in values}
+    entries, repeated = settle_repeats(book, values, lines, entries, repeats, feedback)
+    columns = {name: [entry.values.get(name) for entry in entries] for name in values} | repeated
     identity: dict[str, list[Value]] = {}
     if field_map:
         identity[PLOT_ID] = id_values(ids[""])
-    elif book_ids and not match.is_by_id:
+    elif (
+        book_ids
+        and not match.is_by_id
+        and not (PLOT_ID in plots and adds_nothing(columns[book_ids[0]], plots[PLOT_ID].tolist(), True))
+    ):
         identity[PLOT_ID] = columns[book_ids[0]]
     protected = [*identity, *ids, *(grid.columns if grid else ())]
-    columns = identity | _new_columns(columns, plots, identity, protected, feedback)
-    table = pd.DataFrame({name: typed(column) for name, column in columns.items()}, index=plots.index)
+    new = new_columns(book, columns, plots, identity, protected, feedback)
+    table = pd.DataFrame({name: typed(column) for name, column in new.values.items()}, index=plots.index)
 
     if identity:
         labels = texts(plots.assign(**{PLOT_ID: table[PLOT_ID].array}), PLOT_ID)
@@ -100,20 +112,29 @@ def join_field_book(
         labels = texts(plots, match.plot_columns[0]) if match.is_by_id else match.plot_keys
     shared = duplicates(match, texts(plots, DATE) if DATE in plots else [""] * len(plots))
     outcomes = [
-        Outcome(label or key or f"feature {feature}", entry, cell == "", is_shared)
-        for feature, label, key, entry, cell, is_shared in zip(
-            plots.index, labels, match.plot_keys, entries, mapped, shared, strict=True
+        Outcome(label or key or f"feature {feature}", entry, cell == "", is_shared, new.had_value(at))
+        for at, (feature, label, key, entry, cell, is_shared) in enumerate(
+            zip(plots.index, labels, match.plot_keys, entries, mapped, shared, strict=True)
         )
     ]
-    table[FLAG] = typed([join_flags(*outcome.flags) for outcome in outcomes])
+    changes = new.flags(len(plots))
+    table[FLAG] = typed([join_flags(*one.flags, *changed) for one, changed in zip(outcomes, changes, strict=True)])
     kept = plots.index.isin(plots.index if selection is None else selection)
     counts = report([outcome for outcome, keep in zip(outcomes, kept, strict=True) if keep], match, feedback)
+    positions = kept.nonzero()[0].tolist()
+    for kept_in, one in new.filled.items():
+        one.report(positions, [outcome.label for outcome in outcomes], kept_in, feedback)
     corners = [f"{label} in the {corner}" for corner, label in compass_corners(outlines, labels).items()]
     if corners:
         # Rows and columns match just as well when the grid was started from the wrong corner.
         say = feedback.info if match.is_by_id else feedback.warn
         say(f"Check the corners against your sowing plan: {listing(corners)}.")
-    return JoinedFieldBook(table[kept], **counts)
+    filled = [one.name for one in new.filled.values()]
+    if identity and PLOT_ID in plots and adds_nothing(id_values(texts(plots, PLOT_ID)), identity[PLOT_ID], True):
+        filled.append(PLOT_ID)
+    return JoinedFieldBook(
+        table[kept], **counts, changed_count=sum(bool(changes[at]) for at in positions), filled=filled
+    )
 
 
 def _check_choice(value: str, options: Collection[str], name: str) -> None:
@@ -135,33 +156,3 @@ def _implied_match(match_by: str, plot_columns: KeyColumns, book_columns: KeyCol
     if match_by != AUTOMATIC or bool(plot_columns.id) == names_position:
         return match_by
     return BY_POSITION if names_position else BY_ID
-
-
-def _new_columns(
-    columns: Mapping[str, list[Value]],
-    plots: GeoDataFrame,
-    identity: Mapping[str, list[Value]],
-    protected: Sequence[str],
-    feedback: Feedback,
-) -> dict[str, list[Value]]:
-    """The book's columns, less those that the plots have already. None takes the name of one that places a plot."""
-    present = {name.lower(): plots[name].tolist() for name in plots.columns} | dict(identity)
-    keys = {name.lower() for name in protected}
-    new: dict[str, list[Value]] = {}
-    for name, values in columns.items():
-        if name.lower() in present and _adds_nothing(values, present[name.lower()], name.lower() in keys):
-            continue
-        if name.lower() in (*keys, *_RESERVED):
-            renamed = free_name(f"book_{name}", [*columns, *new])
-            feedback.info(f"The field book's column '{name}' is called '{renamed}' in the output.")
-            name = renamed
-        new[name] = values
-    return new
-
-
-def _adds_nothing(values: Sequence[Value], present: Sequence[object], are_ids: bool) -> bool:
-    return all(
-        not pd.isna(old) and (id_key(str(new)) == id_key(str(old)) if are_ids else new == old)
-        for new, old in zip(values, present, strict=True)
-        if new is not None
-    )

@@ -1,28 +1,38 @@
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    QgsProcessingContext,
-    QgsProcessingFeedback,
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
     QgsProcessingParameterFile,
 )
+from qgis.PyQt.QtCore import QDate
 
-from ...core.field_book.choices import AUTOMATIC, DECIMAL_MARKS, DEFAULT_MAP_LAYOUT, MAP_LAYOUTS, MATCHES, TITLES
+from ...core.field_book.choices import (
+    AUTOMATIC,
+    DECIMAL_MARKS,
+    DEFAULT_MAP_LAYOUT,
+    LEAVE_EMPTY,
+    MAP_LAYOUTS,
+    MATCHES,
+    REPEAT_RULES,
+    TITLES,
+    UNMATCHED,
+)
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..output import refuse_overwriting
+from ..output import FIELD_TYPES, refuse_overwriting
 from ..plot_source import PlotSource
 from ..styles import outline_and_label
 
 FIELD_BOOK, FIELD_MAP, MAP_LAYOUT, MATCH_BY = "FIELD_BOOK", "FIELD_MAP", "MAP_LAYOUT", "MATCH_BY"
 ID, ROW, COL, BOOK_ID, BOOK_ROW, BOOK_COL = "ID", "ROW", "COL", "BOOK_ID", "BOOK_ROW", "BOOK_COL"
-SHEET, MAP_SHEET, DECIMAL_MARK = "SHEET", "MAP_SHEET", "DECIMAL_MARK"
+SHEET, MAP_SHEET, DECIMAL_MARK, REPEATS = "SHEET", "MAP_SHEET", "DECIMAL_MARK", "REPEATS"
 COUNTS = {
     "MATCHED_COUNT": "Plots found in the field book",
     "UNMATCHED_COUNT": "Plots not in the field book",
@@ -30,8 +40,26 @@ COUNTS = {
     "DUPLICATE_COUNT": "Plots with the same identity as another",
     "REPEATED_COUNT": "Plots with several rows",
     "CONFLICT_COUNT": "Plots whose rows disagree",
+    "CHANGED_COUNT": "Plots with an earlier value replaced",
 }
 _TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods);;All files (*.*)"
+
+
+class _FilledPlots(PlotSource):
+    def give_up(self, names: Sequence[str], table: Mapping[str, Any]) -> None:
+        """Let the table's columns take the place of these, and stay decimals or dates if they were."""
+        for column in (one for one in table["columns"] if one["name"] in names):
+            number, values = self.fields.lookupField(column["name"]), filter(None, column["values"])
+            kind = self.fields[number].type()
+            if kind == FIELD_TYPES["number"] and column["kind"] == "integer":
+                column["kind"] = "number"
+            elif kind == FIELD_TYPES["date"] and all(
+                QDate.fromString(str(one), "yyyy-MM-dd").isValid() for one in values
+            ):
+                column["kind"] = "date"
+            self.fields.remove(number)
+            for feature in self._features.values():
+                feature.deleteAttribute(number)
 
 
 class JoinFieldBook(Algorithm):
@@ -49,11 +77,16 @@ class JoinFieldBook(Algorithm):
 
     Every plot is kept, once. <b>flag</b> marks those that are not in the book, share an id, or have several rows.
     Where a plot's rows disagree, the value is left empty.
+
+    A <b>second round</b> of scores fills in the same column, and plots that the new book lacks keep their scores. If
+    a plot has both, the new one counts, and the old one goes to a column such as rust_earlier.
     """
 
     TITLE = "Join field book"
     GROUP = "plots"
     TAGS = "excel,csv,field map,layout,design,genotype,breedbase,import,scores"
+
+    plots: _FilledPlots
 
     def inputs(self) -> list[p.Parameter]:
         return [
@@ -65,6 +98,10 @@ class JoinFieldBook(Algorithm):
                 "Where the plots' row 1, column 1 is in the table. Plots without those numbers take north at the top.",
             ),
             p.choice(MATCH_BY, TITLES[MATCH_BY], MATCHES, AUTOMATIC),
+            p.explained(
+                p.choice(REPEATS, TITLES[REPEATS], REPEAT_RULES, LEAVE_EMPTY),
+                "For the Field Book app's database export. Every score is also kept, in further columns.",
+            ),
             *p.advanced(
                 *(p.column(name, TITLES[name], optional=True) for name in (ID, ROW, COL)),
                 *(p.text(name, TITLES[name]) for name in (BOOK_ID, BOOK_ROW, BOOK_COL, SHEET, MAP_SHEET)),
@@ -79,17 +116,11 @@ class JoinFieldBook(Algorithm):
     def outputs(self) -> list[QgsProcessingOutputDefinition]:
         return [QgsProcessingOutputNumber(name, title) for name, title in COUNTS.items()]
 
-    def prepareAlgorithm(
-        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> bool:
+    def read_layers(self, call: Call) -> None:
         """Read the whole layer too, so that a plot's identity does not depend on which others are selected."""
-        super().prepareAlgorithm(parameters, context, feedback)
-        if not self._problem:
-            call = Call(self, parameters, context, feedback)
-            layer = call.layer(p.PLOTS)
-            whole = replace(call, parameters={**parameters, p.PLOTS: layer})
-            self._trial = self.plots if layer is None else PlotSource(whole)
-        return True
+        self.plots, layer = _FilledPlots(call), call.layer(p.PLOTS)
+        whole = replace(call, parameters={**call.parameters, p.PLOTS: layer})
+        self._trial = self.plots if layer is None else PlotSource(whole)
 
     def perform(self, call: Call) -> dict[str, Any]:
         book, field_map = call.file(FIELD_BOOK), call.file(FIELD_MAP)
@@ -108,7 +139,9 @@ class JoinFieldBook(Algorithm):
             sheet=call.text(SHEET),
             map_sheet=call.text(MAP_SHEET),
             decimal_mark=call.choice(DECIMAL_MARK),
+            repeats=call.choice(REPEATS),
         )
-        written = self.plots.write(call, result["table"])
+        self.plots.give_up(result["filled"], result["table"])
+        written = self.plots.write(call, result["table"], outdated=UNMATCHED if result["filled"] else "")
         call.style(written.destination, outline_and_label)
         return {p.OUTPUT: written.destination, **{name: result[name.lower()] for name in COUNTS}}

@@ -3,7 +3,7 @@ import pandas as pd
 import pyogrio
 import pytest
 import shapely
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plotscore.core.errors import PlotScoreError
@@ -122,7 +122,7 @@ def test_a_plot_only_ever_gets_its_own_value(join, ids, rows):
 def test_the_long_export_becomes_a_column_per_trait(join):
     book = "plot_id,trait,value,timestamp,person\n1,rust,3,a,Jo\n1,height,80.5,b,Al\n2,rust,4,c,Jo\n2,rust,6,d,Jo\n"
     joined = join(grid(1, 2), book)
-    assert list(joined.table) == ["rust", "height", "flag"]
+    assert list(joined.table) == ["rust", "height", "rust_repeat1", "rust_repeat2", "flag"]
     assert values(joined, "rust") == [3, None] and values(joined, "height") == [80.5, None]
     assert values(joined, "flag") == [None, "field book rows disagree on rust"]
 
@@ -142,6 +142,61 @@ def test_the_long_export_becomes_a_column_per_trait(join):
 )
 def test_numbers(join, cells, mark, expected):
     assert values(join(grid(1, 2), "plot;x\n1;{}\n2;{}\n".format(*cells), decimal_mark=mark), "x") == expected
+
+
+@pytest.mark.parametrize(("rule", "expected"), [("Leave empty", None), ("First", 2), ("Latest", 7), ("Mean", 4.5)])
+def test_repeated_scores_are_all_kept_and_one_is_chosen_by_time(join, rule, expected):
+    book = (
+        "plot_id,trait,value,timestamp,person,location,number\n"
+        "1,rust,7,2026-06-20 09:00:00.120+02:00,Jo,,2\n1,rust,2,2026-06-10 09:00:00+0200,Jo,,1\n"
+        "2,rust,4,2026-06-20 09:01:00.000+02:00,Jo,,1\n"
+    )
+    joined = join(grid(1, 2), book, repeats=rule)
+    assert values(joined, "rust") == [expected, 4] and joined.conflict_count == (expected is None)
+    assert values(joined, "rust_2026_06_10") == [2, None] and values(joined, "rust_2026_06_20") == [7, 4]
+    assert ("(REPEATS)" in join.heard.text("warning")) == (expected is None)
+
+
+def test_a_second_round_fills_in_the_same_column(join):
+    joined = join(grid(rust=[3, 4, 5, None, None, 2]), "plot,Rust\n2,4\n3,7\n4,1.5\n6,NA\n")
+    assert values(joined, "rust") == [3, 4, 7, 1.5, None, 2] and joined.filled == ["rust"]
+    assert values(joined, "rust_earlier") == [None, None, 5, None, None, None] and joined.changed_count == 1
+    assert values(joined, "flag") == [None, None, "rust changed by the field book", None, "not in the field book", None]
+    assert "3 (5 to 7)" in join.heard.text("warning")
+
+
+SCORES = st.lists(st.none() | st.integers(0, 3), min_size=6, max_size=6)
+
+
+@settings(max_examples=30)
+@given(SCORES, SCORES)
+def test_no_round_loses_a_score(join, old, new):
+    book = "plot,rust\n" + "".join(f"{plot},{'' if one is None else one}\n" for plot, one in enumerate(new, 1))
+    joined = join(grid(rust=old), book)
+    now = values(joined, "rust") if "rust" in joined.table else old
+    earlier = values(joined, "rust_earlier") if "rust_earlier" in joined.table else [None] * 6
+    assert now == [was if one is None else one for was, one in zip(old, new, strict=True)]
+    assert earlier == [None if was == one else was for was, one in zip(old, now, strict=True)]
+
+
+def test_a_partial_book_keeps_text_as_text(join):
+    joined = join(grid(1, 3, code=["007", "A", None]), "plot,code\n1,7\n3,12\n")
+    assert values(joined, "code") == ["007", "A", "12"] and not joined.changed_count
+
+
+def test_scores_by_eye_never_fill_in_predictions_or_measurements(join):
+    plots = grid(1, 2, rust=[3.2, 4.1], rust_lo=2.0, rust_hi=5.0, height=[0.8, 0.9], volume=1.0)
+    joined = join(plots, "plot,rust,height\n1,5,85\n")
+    assert values(joined, "book_rust") == [5, None] and values(joined, "height") == [85, None]
+    assert "rust" not in joined.table and not joined.filled
+
+
+def test_a_corrected_map_does_not_keep_the_values_of_the_wrong_one(join):
+    mirrored = grid(plot_id=IDS[::-1], line=list("abcdef"))
+    joined = join(mirrored, "plot,line\n101,f\n", MAP)
+    assert values(joined, "line") == ["f", *[None] * 5] and not joined.filled
+    joined = join(grid(plot_id=IDS, line=["f", *[None] * 5]), "plot,line\n102,e\n", MAP)
+    assert values(joined, "line")[:3] == ["f", "e", None] and joined.filled == ["line", "plot_id"]
 
 
 def test_rows_and_columns_outrank_a_running_number(join):

@@ -1,0 +1,1 @@
+"""From plots to lines: season traits, the spatial model and exports."""
