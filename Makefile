@@ -2,7 +2,7 @@ PYTHON ?= python3
 RUN := .make/run
 ENV := .conda/.complete
 
-.PHONY: demo test lint zip bench env
+.PHONY: demo test lint zip bench env workflows
 
 demo: $(ENV) zip  ## the main job in real QGIS, on a simulated trial
 	rm -rf build/demo
@@ -24,6 +24,9 @@ bench: $(ENV) zip
 	PYTHONPATH=.conda/dev:tests $(RUN) python benchmarks/plot_finding.py
 	$(RUN) python .make/desktop.py dist/plotscore.zip benchmarks/review.py build/bench/paper
 	cat build/bench/paper/review.json
+
+workflows: $(ENV) zip  ## rewrites the ready-made models
+	$(RUN) python .make/desktop.py dist/plotscore.zip .make/workflows.py processing_provider/models
 
 env: $(ENV)
 

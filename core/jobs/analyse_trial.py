@@ -15,11 +15,11 @@ from ..errors import PlotScoreError, listing
 from ..feedback import LOG, Feedback
 from ..files import staged_file
 from ..plots.attributes import visual_scores
+from ..plots.origins import are_predicted
 from ..reports.trial import headline, trial_report
 from ..trial.analysis import Analysis, analyse
 from ..trial.layout import read_layout
 from ..trial.line_columns import LINE_COLUMNS
-from ..trial.sources import are_predicted
 from ..trial.spatial_model import Estimates, Field, estimate
 
 

@@ -14,6 +14,7 @@ from ..columns import DATE, FLAG, join_flags
 from ..errors import PlotScoreError, listing
 from ..feedback import LOG, Feedback
 from ..plots.attributes import texts, visual_scores
+from ..plots.origins import PREDICTED, is_prediction
 from ..trial.curve import Curve, written
 from ..trial.long_table import NO_DAY, SEVERAL_TRIALS, LongTable, earlier_flags, long_table
 from ..trial.season_columns import CROSSINGS, SUMMARIES, result_names
@@ -96,6 +97,8 @@ def season_traits(
             found[kind] -= zero
         columns.update({names[name, kind]: found[kind] for kind in kinds})
         columns.update({names[name, written(day)]: by_date[:, at] for at, day in enumerate(days[name])})
+        if is_prediction(plots, name):
+            columns[f"{names[name, 'auc'].removesuffix('_auc')}_source"] = np.full(len(trials), PREDICTED)
         if short_names:
             feedback.info(f"The columns of '{name}' have short names, such as {names[name, 'auc']}.")
         step.progress(1)

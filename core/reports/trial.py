@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import listing
+from ..plots.origins import OBSERVED
 from ..trial.analysis import GOOD_H2, LOW_H2, Analysis
 from ..trial.layout import Layout
-from ..trial.sources import OBSERVED
 from ..trial.spatial_model import OUTLIER
 from .colours import diverging, sequential
 from .field_map import grid_map

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..columns import FLAG, join_flags
-from .sources import MIXED, OBSERVED, PREDICTED
+from ..plots.origins import MIXED, OBSERVED, PREDICTED
 from .spatial_model import Estimates, Field, Unsupported
 
 LOW_H2, GOOD_H2 = 0.3, 0.6

@@ -23,6 +23,7 @@ from ..styles import colour_plots
 ID, TRAITS, THRESHOLD, SOWN, DATE_FIELD = "ID", "TRAITS", "THRESHOLD", "SOWN", "DATE_FIELD"
 AREA_FROM, AREA_TO, AVERAGE_REPEATS = "AREA_FROM", "AREA_TO", "AVERAGE_REPEATS"
 _SHAPEFILE_COLUMNS = 255
+_OF_PREDICTIONS = ("_lo", "_hi", "source")
 
 
 class SeasonTraits(Algorithm):
@@ -91,7 +92,7 @@ class SeasonTraits(Algorithm):
     def perform(self, call: Call) -> dict[str, Any]:
         names = self.plots.fields.names()
         identity = [call.text(ID), self._trial, *identity_columns(names)]
-        notes = [name for name in names if name.lower() in (FLAG, REVIEW)]
+        notes = [name for name in names if name.lower() in (FLAG, REVIEW) or name.lower().endswith(_OF_PREDICTIONS)]
         is_shapefile = output_destination(call).lower().endswith((".shp", ".dbf"))
         result = call.job(
             "season_traits",

@@ -1,4 +1,4 @@
-"""Which of a trait's values were predicted by a model, going by the columns beside it."""
+"""Which values came from a model or from imagery, going by the columns beside them."""
 
 from __future__ import annotations
 
@@ -7,12 +7,20 @@ import re
 import numpy as np
 from geopandas import GeoDataFrame
 
-from ..plots.attributes import texts
-from ..plots.predictions import beside
+from ..columns import PREDICTED_SUFFIX
 from ..tables import is_missing
+from .attributes import texts
+from .predictions import beside
 
 OBSERVED, PREDICTED, MIXED = "observed", "predicted", "mixed"
 _FROM_A_MODEL = ["predicted", "held-out"]
+# What scoring, the trial analysis and season traits make of a score.
+_FROM_A_SCORE = re.compile(
+    r"(.+?)_(?:lo|hi|label|chance|uncertainty|corrected|trend|residual|auc|avg|max|growth|senescence|\d{8}"
+    r"|peak|(?:peak|rise|fall)_(?:day|date))(_\d+)?"
+)
+# Results whose names a field book may use too, and a column that always comes with each.
+_MEASURED_WITH = {"height": "volume", "cover": "valid", "lodged": "lodged_pct", "lodg_score": "lodged_pct"}
 
 
 def are_predicted(plots: GeoDataFrame, trait: str) -> np.ndarray:
@@ -22,10 +30,20 @@ def are_predicted(plots: GeoDataFrame, trait: str) -> np.ndarray:
     if _has_interval(plots, trait):
         with_interval = np.array([not is_missing(cell) for cell in texts(plots, beside(plots, trait, "lo"))])
         return np.asarray(with_interval | (not with_interval.any()))
-    stem, _, suffix = trait.rpartition("_")
-    if suffix.lower() in ("lo", "hi", "chance", "corrected") and stem.lower() in map(str.lower, plots.columns):
-        return are_predicted(plots, stem)
-    return np.zeros(len(plots), bool)
+    name, names = trait.lower(), [str(one).lower() for one in plots.columns]
+    if part := _FROM_A_SCORE.fullmatch(name):
+        return are_predicted(plots, part[1] + (part[2] or "")) | (PREDICTED_SUFFIX in name)
+    # Lodging with a model writes its score last.
+    is_lodging = name in ("lodged", "lodg_score") and {name, "lodged_pct", "score_lo"} <= set(names)
+    return np.full(len(plots), PREDICTED_SUFFIX in name or (is_lodging and names.index("score_lo") > names.index(name)))
+
+
+def is_prediction(plots: GeoDataFrame, name: str) -> bool:
+    return bool(are_predicted(plots, name).any())
+
+
+def is_measured(plots: GeoDataFrame, name: str) -> bool:
+    return _MEASURED_WITH.get(name.lower()) in [one.lower() for one in plots.columns]
 
 
 def _source_column(plots: GeoDataFrame, trait: str) -> str:
