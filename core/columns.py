@@ -10,6 +10,7 @@ DATE = "date"
 # A reviewer's decision on a plot. Excluded plots stay out of training and analysis.
 REVIEW, ACCEPTED, EXCLUDED = "review", "accepted", "excluded"
 CONCERN = "concern"
+PREDICTED_SUFFIX = "_predicted"
 # The reasons that checking plots gives. A new check replaces them, as the plots may have been mended since.
 CHECK_REASONS = (
     r".* (off its canopy|overlaps another plot|than its neighbours|of the usual canopy)"

@@ -7,6 +7,7 @@ from qgis.PyQt.QtGui import QIcon
 from .algorithm import ICON
 from .algorithms.align_flights import AlignFlights
 from .algorithms.align_plots import AlignPlots
+from .algorithms.analyse_trial import AnalyseTrial
 from .algorithms.canopy_height import CanopyHeight
 from .algorithms.catalog_flights import CatalogFlights
 from .algorithms.check_plots import CheckPlots
@@ -16,6 +17,7 @@ from .algorithms.detect_lodging import DetectLodging
 from .algorithms.detect_plots import DetectPlots
 from .algorithms.evaluate_scores import EvaluateScores
 from .algorithms.explain_model import ExplainModel
+from .algorithms.export_scores import ExportScores
 from .algorithms.extract_plots import ExtractPlots
 from .algorithms.index_raster import IndexRaster
 from .algorithms.join_field_book import JoinFieldBook
@@ -23,9 +25,11 @@ from .algorithms.plan_flights import PlanFlights
 from .algorithms.plot_indices import PlotIndices
 from .algorithms.review_pictures import ReviewPictures
 from .algorithms.score_plots import ScorePlots
+from .algorithms.season_traits import SeasonTraits
 from .algorithms.select_plots import SelectPlots
 from .algorithms.train_model import TrainModel
 from .interpreter import SETTING, SETTING_TITLE
+from .workflows import load_workflows
 
 ALGORITHMS = (
     DemoTrial,
@@ -41,6 +45,7 @@ ALGORITHMS = (
     IndexRaster,
     CanopyHeight,
     DetectLodging,
+    SeasonTraits,
     ExtractPlots,
     SelectPlots,
     TrainModel,
@@ -48,6 +53,8 @@ ALGORITHMS = (
     EvaluateScores,
     ExplainModel,
     PlanFlights,
+    AnalyseTrial,
+    ExportScores,
 )
 
 
@@ -76,8 +83,8 @@ class PlotScoreProvider(QgsProcessingProvider):
         ProcessingConfig.removeSetting(SETTING)
 
     def loadAlgorithms(self) -> None:
-        for algorithm in ALGORITHMS:
-            self.addAlgorithm(algorithm())
+        for algorithm in (*(kind() for kind in ALGORITHMS), *load_workflows()):
+            self.addAlgorithm(algorithm)
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif"]

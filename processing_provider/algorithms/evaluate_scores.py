@@ -100,7 +100,7 @@ class EvaluateScores(Algorithm):
 
     def read_layers(self, call: Call) -> None:
         super().read_layers(call)
-        self._model = call.file(p.MODEL) or _remembered_model(call.layer(p.PLOTS))
+        self._model = call.file(p.MODEL) or remembered_model(call.layer(p.PLOTS))
 
     def perform(self, call: Call) -> dict[str, Any]:
         report = call.destination(p.REPORT) or None
@@ -137,7 +137,7 @@ class EvaluateScores(Algorithm):
         return written.destination
 
 
-def _remembered_model(layer: QgsVectorLayer | None) -> str | None:
+def remembered_model(layer: QgsVectorLayer | None) -> str | None:
     """The model that scored the layer, unless its file has gone or cannot be read."""
     path = "" if layer is None else str(layer.customProperty(MODEL_PROPERTY, ""))
     try:
