@@ -47,6 +47,9 @@ def staged_file(path: Path, feedback: Feedback) -> Iterator[Path]:
 def check_replaceable(path: Path) -> None:
     if path.is_dir():
         raise PlotScoreError(f"{path} is a folder. Choose another name for the output.")
+    # A GeoPackage's latest changes lie beside it while it is open, and would corrupt any file that took its place.
+    if path.exists() and any(path.with_name(path.name + end).exists() for end in ("-wal", "-journal")):
+        raise PlotScoreError(f"{path} is open in QGIS or another program. Close it there, or choose another name.")
     try:
         if path.exists():
             path.replace(path)  # changes nothing, but Windows refuses it while another program has the file open

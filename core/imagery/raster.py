@@ -65,6 +65,7 @@ class Raster:
             self.scales, self.offsets = band_scales(dataset, file, self.roles, self._stored)
             self.grid = _shifted(grid_of(dataset), file.dx, file.dy)
             self.block_height, self.block_width = dataset.block_shapes[0]
+            self.paths = [file.path, *map(Path, dataset.files)]  # with those that a VRT draws on
             self._dtype = np.dtype(dataset.dtypes[0])
             self._nodata = dataset.nodata
             self._has_mask = dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]

@@ -22,7 +22,7 @@ from .writing import add_overviews, create_raster
 def check_destination(output: Path, flights: Sequence[Flight], *other_inputs: Path | None) -> None:
     if output.suffix.lower() not in (".tif", ".tiff"):
         raise PlotScoreError(f"The raster is a GeoTIFF, so its name must end in .tif, unlike {output.name}.")
-    paths = [raster.file.path for flight in flights for raster in flight.rasters]
+    paths = [path for flight in flights for raster in flight.rasters for path in raster.paths]
     refuse_overwriting(output, [*paths, *filter(None, other_inputs)])
 
 
@@ -36,10 +36,11 @@ def result_raster(
     dtype: str = "float32",
     nodata: float = np.nan,
 ) -> Iterator[DatasetWriter]:
-    with staged_file(output, feedback) as path, create_raster(path, grid, names, dtype, nodata) as dataset:
-        dataset.update_tags(**{RESULT_TAG: kind})
-        yield dataset
-        add_overviews(dataset, Resampling.average if dtype == "float32" else Resampling.mode)
+    with staged_file(output, feedback) as path:
+        with create_raster(path, grid, names, dtype, nodata) as dataset:
+            dataset.update_tags(**{RESULT_TAG: kind})
+            yield dataset
+        add_overviews(path, Resampling.average if dtype == "float32" else Resampling.mode)
     # Statistics and overviews that QGIS kept beside an earlier file of this name would be shown for the new one.
     for sidecar in (".aux.xml", ".ovr"):
         output.with_name(output.name + sidecar).unlink(missing_ok=True)

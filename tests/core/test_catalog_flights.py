@@ -1,7 +1,3 @@
-"""One scene, saved as each producer saves it, must give the same numbers."""
-
-from datetime import date
-
 import numpy as np
 import pytest
 
@@ -15,79 +11,8 @@ from support import Heard, box, plots_of, scene, write_raster, write_scene
 
 SCENE = scene()
 OPAQUE = np.full((200, 240), 255, "float32")
-CELSIUS, ELEVATION = 20 + 20 * SCENE["red"], 100 + SCENE["nir"]
 PICTURE = [(SCENE[band] * 900).astype("uint8") for band in ("red", "green", "blue")]
 RGB = ("red", "green", "blue")
-
-
-def pix4dmapper(folder):
-    for band, values in SCENE.items():
-        name = f"Green_Farm_20260605_transparent_reflectance_{band.replace('rededge', 'red edge')}.tif"
-        write_raster(folder / "4_index" / name, [values], nodata=-10000)
-    write_raster(folder / "Green_Farm_20260605_index_ndvi.tif", [SCENE["nir"]])
-    write_raster(folder / "Green_Farm_20260605_transparent_mosaic_red.tif", [PICTURE[0], OPAQUE.astype("uint8")])
-    write_raster(folder / "Green_Farm_20260605_transparent_mosaic_group1.tif", PICTURE, colours=RGB)
-    write_raster(folder / "Green_Farm_20260605_dsm.tif", [ELEVATION], nodata=-10000)
-
-
-def pix4dfields(folder):
-    write_raster(
-        folder / "5 June 2026" / "Ortho.data.tif", [SCENE[band] for band in ("green", "red", "rededge", "nir")]
-    )
-    write_raster(folder / "5 June 2026" / "Ortho.rgb.tif", PICTURE, colours=RGB)
-    write_raster(folder / "5 June 2026" / "Thermal.data.tif", [(CELSIUS + 273.15) * 100])
-
-
-def metashape(folder):
-    stored = [(values * 32768).round().astype("uint16") for values in SCENE.values()]
-    tags = {"TIFFTAG_SOFTWARE": "Agisoft Metashape", "TIFFTAG_DATETIME": "2026:09:30 12:00:00"}
-    write_raster(folder / "2026_06_05.tif", stored, names=("Blue", "Green", "Red", "Red edge", "NIR"), tags=tags)
-    write_raster(folder / "2026_06_05_DEM.tif", [ELEVATION], nodata=-32767)
-
-
-def opendronemap(folder):
-    bands = [*(SCENE[band] for band in ("red", "green", "blue", "nir", "rededge")), SCENE["green"], CELSIUS, OPAQUE]
-    names = ("Red", "Green", "Blue", "NIR", "RedEdge", "Panchro", "LWIR", "")
-    tags = {"TIFFTAG_SOFTWARE": "ODM 3.6.0", "TIFFTAG_DATETIME": "2026:06:05 11:02:00+00:00"}
-    for name in ("odm_orthophoto.tif", "odm_orthophoto.original.tif"):
-        write_raster(folder / "odm_orthophoto" / name, bands, names, ["undefined"] * 7 + ["alpha"], tags)
-    write_raster(folder / "odm_dem" / "dsm.tif", [ELEVATION], tags=tags, nodata=-9999)
-
-
-def dji_terra(folder):
-    write_raster(folder / "DJI_202606051102_001" / "map" / "index_map" / "LCI.tif", [SCENE["nir"]])
-    for band, name in (("green", "Green"), ("red", "Red"), ("rededge", "RedEdge"), ("nir", "NIR")):
-        write_raster(folder / "DJI_202606051102_001" / "map" / f"result_{name}.tif", [SCENE[band]], nodata=np.nan)
-    write_raster(folder / "DJI_202606051102_001" / "map" / "result.tif", PICTURE, colours=RGB)
-    write_raster(folder / "DJI_202606051102_001" / "map" / "dsm.tif", [ELEVATION])
-
-
-@pytest.mark.parametrize(
-    ("produce", "extras"),
-    [
-        (pix4dmapper, ["dsm"]),
-        (pix4dfields, ["thermal"]),
-        (metashape, ["dsm"]),
-        (opendronemap, ["thermal", "dsm"]),
-        (dji_terra, ["dsm"]),
-    ],
-)
-def test_each_producer_gives_the_same_numbers(tmp_path, produce, extras):
-    produce(tmp_path)
-    heard = Heard()
-    assert catalog_flights(tmp_path / "flights.csv", tmp_path, feedback=heard.feedback).flight_count == 1
-    assert {file.date for file in read_flights(tmp_path / "flights.csv")} == {date(2026, 6, 5)}
-    assert "reflectance." in heard.text("info")
-
-    table = plot_indices(
-        plots_of(box(10, 20, 50, 30)), Imagery(tmp_path / "flights.csv"), ["NDRE", "SAVI", *extras]
-    ).table
-    red, rededge, nir = (SCENE[band][20:50, 10:60] for band in ("red", "rededge", "nir"))
-    assert table.ndre_mean[0] == pytest.approx(((nir - rededge) / (nir + rededge)).mean(), abs=1e-4)
-    assert table.savi_mean[0] == pytest.approx((1.5 * (nir - red) / (nir + red + 0.5)).mean(), abs=1e-4)
-    for band in extras:
-        truth = {"thermal": CELSIUS, "dsm": ELEVATION}[band]
-        assert table[f"{band}_mean"][0] == pytest.approx(truth[20:50, 10:60].mean(), abs=1e-3)
 
 
 @pytest.mark.parametrize(

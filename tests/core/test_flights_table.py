@@ -1,8 +1,15 @@
+import csv
+import math
+from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from plotscore.core.errors import PlotScoreError
+from plotscore.core.imagery.bands import ROLES
 from plotscore.core.imagery.flights import FlightFile, read_flights, write_flights
 
 CLEAN = 'date,path,bands,scale\n2026-06-23,vols/été.tif,"green,red,rededge,nir",0.0001\n'
@@ -56,3 +63,44 @@ def test_written_tables_read_back_and_hold_no_formulas(tmp_path):
     write_flights(files, tmp_path / "flights.csv", tmp_path)
     assert read_flights(tmp_path / "flights.csv") == files
     assert ",./=1+1.tif," in (tmp_path / "flights.csv").read_text()
+
+
+_NAMES = st.text(st.characters(categories=["L", "N"], max_codepoint=0x24F) | st.sampled_from(" ,;'=-"), max_size=8)
+_ROWS = st.builds(
+    lambda name, **cells: FlightFile(Path(f"x{name}.tif"), **cells),
+    _NAMES,
+    bands=st.lists(st.sampled_from(ROLES), min_size=1, unique=True).map(tuple),
+    date=st.dates(date(1990, 1, 1), date(2099, 1, 1)),
+    scale=st.sampled_from([(), (0.0001,), (1 / 256,), (3e-05,)]),
+    dx=st.integers(-999, 999).map(lambda centimetres: centimetres / 100),
+)
+
+
+@given(
+    st.lists(_ROWS, min_size=1, max_size=3),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-16"]),
+    st.booleans(),
+)
+def test_any_table_reads_back_after_a_spreadsheet_saves_it(tmp_path_factory, rows, separator, encoding, has_title):
+    table = tmp_path_factory.getbasetemp() / "any.csv"
+    rows = [replace(row, path=table.parent / row.path) for row in rows]
+    write_flights(rows, table, table.parent)
+    lines = list(csv.reader(table.read_text("utf-8-sig").splitlines()))
+    with table.open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, delimiter=separator).writerows([["Flights"], []] * has_title + lines)
+    assert read_flights(table) == rows
+
+
+_CELLS = ["2026-06-05", "1/2/26", "45000", "a.tif", "red", "red nir", "1/0", "1e308/1e-308", "1,5", "NA", '"', "", "\0"]
+
+
+@given(st.lists(st.sampled_from(_CELLS) | st.text(max_size=4), max_size=4), st.binary(max_size=3))
+def test_any_cells_are_refused_or_give_sound_rows(tmp_path_factory, cells, rubbish):
+    table = tmp_path_factory.getbasetemp() / "any.csv"
+    table.write_bytes(";".join(["path;bands;date;scale;offset;dx\na.tif;red;2026-06-05", *cells]).encode() + rubbish)
+    try:
+        rows = read_flights(table)
+    except PlotScoreError:
+        return
+    assert all(math.isfinite(number) for row in rows for number in (*row.scale, *row.offset, row.dx))

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 import spyndex
@@ -64,3 +66,28 @@ def test_a_formula_is_refused_or_gives_a_value_for_each_pixel(words):
 def test_a_formula_cannot_pass_for_a_known_index():
     with pytest.raises(PlotScoreError, match="taken"):
         choose_indices([], "ndvi = nir / red", FIVE)
+
+
+@given(
+    st.text(max_size=20)
+    | st.builds(lambda part, count: part * count + "nir", st.text("-+(^2", max_size=2), st.integers(0, 499))
+)
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+def test_any_text_is_a_formula_or_is_refused(text):
+    with suppress(PlotScoreError):
+        assert Formula.parse(text)(PIXELS).shape == (4, 30)
+
+
+def _combined(left, symbol, right):
+    operation = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}[symbol]
+    with np.errstate(all="ignore"):
+        return f"({left[0]} {symbol} {right[0]})", operation(left[1], right[1])
+
+
+_LEAVES = st.sampled_from([*PIXELS.items(), ("NIR", PIXELS["nir"]), ("2", 2.0), ("0.16", 0.16)])
+
+
+@given(st.recursive(_LEAVES, lambda part: st.builds(_combined, part, st.sampled_from("+-*/^"), part), max_leaves=8))
+def test_any_arithmetic_agrees_with_numpy(formula):
+    text, expected = _combined(formula, "*", ("red", PIXELS["red"]))
+    np.testing.assert_allclose(Formula.parse(text)(PIXELS), expected, rtol=1e-9)

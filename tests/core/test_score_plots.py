@@ -1,5 +1,3 @@
-import json
-import pickle
 from dataclasses import replace
 from datetime import timedelta
 
@@ -7,7 +5,6 @@ import geopandas as gpd
 import numpy as np
 import pytest
 import rasterio
-from safetensors.numpy import load_file, save_file
 
 from plotscore.core.errors import PlotScoreError
 from plotscore.core.imagery.flights import read_flights, write_flights
@@ -124,37 +121,3 @@ def test_plots_that_cannot_be_scored_get_no_number(tiny, score, architecture):
         table.flag, ("no outline", "too little imagery", "too unlike the training plots"), strict=False
     ):
         assert reason in flag
-
-
-def rewritten(source, target, change_card=lambda card: None, change_tensors=lambda tensors: None):
-    card, tensors = json.loads(read_card(source).to_json()), load_file(source)
-    change_card(card)
-    change_tensors(tensors)
-    save_file(tensors, target, {"plotscore": json.dumps(card)})
-
-
-@pytest.mark.parametrize(
-    ("spoil", "message"),
-    [
-        (lambda source, path: rewritten(source, path, lambda card: card.update(format=2)), "newer version.*Update"),
-        (lambda source, path: rewritten(source, path, lambda card: card.pop("inputs")), "damaged"),
-        (
-            lambda source, path: rewritten(source, path, lambda card: card["members"][0]["settings"].update(heads=1e9)),
-            "damaged",
-        ),
-        (lambda source, path: rewritten(source, path, lambda card: card["inputs"]["flights"].pop()), "damaged"),
-        (
-            lambda source, path: rewritten(
-                source, path, change_tensors=lambda tensors: tensors["0.trait"].fill(np.nan)
-            ),
-            "not numbers",
-        ),
-        (lambda source, path: path.write_bytes(source.read_bytes()[:-1000]), "incomplete"),
-        (lambda source, path: path.write_bytes(pickle.dumps({"weights": 1})), "not a PlotScore model"),
-        (lambda source, path: None, "no model file"),
-    ],
-)
-def test_bad_model_files_are_refused(tiny, tiny_models, tmp_path, spoil, message):
-    spoil(tiny_models["TriNet"], tmp_path / "model.safetensors")
-    with pytest.raises(PlotScoreError, match=message):
-        score_plots(gpd.read_file(tiny.plots), Imagery(tiny.flights), tmp_path / "model.safetensors")

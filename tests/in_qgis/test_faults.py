@@ -2,10 +2,13 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
+import processing
 import pytest
+from qgis.core import QgsProcessingException
 
-from driving import TEMPORARY, Background, failure, wait_until
+from driving import TEMPORARY, Background, failure, run, wait_until
 
 
 @pytest.fixture
@@ -48,3 +51,17 @@ def test_a_python_without_the_packages_is_explained(monkeypatch, tmp_path):
 
 def test_no_imagery_is_explained(plots):
     assert "either a flights table" in failure("plotindices", PLOTS=plots, OUTPUT=TEMPORARY)
+
+
+def test_a_raster_that_qgis_cannot_open_is_named_and_not_dropped(files, plots, tmp_path):
+    (tmp_path / "cut short.tif").write_bytes(Path(files["picture"]).read_bytes()[:100])
+    parameters = {"PLOTS": plots, "RASTERS": [files["picture"], str(tmp_path / "cut short.tif")], "OUTPUT": TEMPORARY}
+    with pytest.raises(QgsProcessingException, match=r"cut short\.tif cannot be read"):
+        processing.run("plotscore:plotindices", parameters)
+
+
+def test_text_in_a_card_does_not_become_markup_in_the_log(files, plots, tmp_path):
+    model = tmp_path / "model.safetensors"
+    model.write_bytes(Path(files["Baseline"]).read_bytes().replace(b'\\"rust\\"', b'\\"<hr>\\"'))
+    log = run("scoreplots", PLOTS=plots, FLIGHTS=files["flights"], MODEL=str(model), OUTPUT=TEMPORARY).log
+    assert "hr>" in log and "<hr>" not in log

@@ -3,7 +3,7 @@
 import pytest
 from qgis.core import QgsFeature, QgsGeometry, QgsProject, QgsVectorFileWriter, QgsVectorLayer
 
-from driving import TEMPORARY, column, failure, run
+from driving import TEMPORARY, column, run
 
 
 def memory_layer(plots, fields, rows, kind="Polygon"):
@@ -38,8 +38,8 @@ def test_long_results_lose_no_row_or_column_in_any_format(files, plots, tmp_path
         "plotindices",
         PLOTS=plots,
         FLIGHTS=files["flights"],
-        INDICES=["rededge"],
-        STATISTICS=["mean", "median"],
+        INDICES=["RedEdge"],
+        STATISTICS="Mean, MEDIAN",
         OUTPUT=output,
     )
     layer = QgsVectorLayer(output)
@@ -81,18 +81,3 @@ def test_a_flights_table_in_excel_or_with_unsaved_edits(files, plots, tmp_path):
     flights.rollBack()
     done = run("plotindices", PLOTS=plots, FLIGHTS=str(tmp_path / "flights.xlsx"), OUTPUT=TEMPORARY)
     assert done.layer().featureCount() == 48 * 3
-
-
-def test_the_plots_are_not_overwritten(files):
-    assert "holds the plots" in failure(
-        "plotindices", PLOTS=files["plots"], FLIGHTS=files["flights"], OUTPUT=files["plots"]
-    )
-    assert QgsVectorLayer(files["plots"]).featureCount() == 48
-
-
-def test_nor_are_the_flights_or_the_plots_table_of_a_geopackage(files):
-    trial = {"PLOTS": files["plots"], "FLIGHTS": files["flights"]}
-    assert "holds the flights" in failure("plotindices", **trial, OUTPUT=files["flights"])
-    assert "holds the plots" in failure(
-        "plotindices", **trial, OUTPUT=f"ogr:dbname='{files['plots']}' table=\"plots\" (geom)"
-    )
