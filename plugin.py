@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from processing.gui.ProviderActions import ProviderContextMenuActions
 from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QAction
 
 from .processing_provider.provider import PlotScoreProvider
+from .processing_provider.workflows import OpenInModeller
 
 if TYPE_CHECKING:
     from qgis.gui import QgisInterface
@@ -24,6 +26,7 @@ class PlotScorePlugin:
         self.provider: PlotScoreProvider | None = None
         self.action: QAction | None = None
         self.dock: PlotScoreDock | None = None
+        self._toolbox_actions = [OpenInModeller()]
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -38,6 +41,7 @@ class PlotScorePlugin:
         self.action.triggered.connect(self.show_dock)
         self.iface.addToolBarIcon(self.action)
         self.iface.addPluginToRasterMenu(_MENU, self.action)
+        ProviderContextMenuActions.registerProviderContextMenuActions(self._toolbox_actions)
 
     def show_dock(self) -> None:
         """The dock is built on first use, so that it adds nothing to QGIS's start."""
@@ -57,6 +61,7 @@ class PlotScorePlugin:
             self.iface.removeToolBarIcon(self.action)
             self.iface.removePluginRasterMenu(_MENU, self.action)
             self.action.deleteLater()
+            ProviderContextMenuActions.deregisterProviderContextMenuActions(self._toolbox_actions)
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
         self.provider = self.action = self.dock = None

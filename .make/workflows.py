@@ -22,7 +22,7 @@ _ACROSS, _DOWN = 290, 150  # between boxes on the modeller's canvas
 
 class Workflow:
     def __init__(self, name: str, description: str) -> None:
-        self.model = QgsProcessingModelAlgorithm(name, "Ready-made models", "workflows")
+        self.model = QgsProcessingModelAlgorithm(name, "Ready-made models")
         self.model.setHelpContent({"SHORT_DESCRIPTION": description.split(". ")[0], "ALG_DESC": description})
         self._asked: list[str] = []
 

@@ -9,7 +9,9 @@ import subprocess
 import sys
 
 import geopandas as gpd
+import pandas as pd
 import pytest
+import shapely
 
 from support import REAL_DATA, ROOT, needs_real_data
 
@@ -82,3 +84,31 @@ def test_qgis_process(qgis_process, tiny, tiny_models, tmp_path):
         "run", "plotscore:trainmodel", *inputs[1:], "TARGET=rust", "MODEL=m.safetensors", "OUTPUT=c.gpkg"
     )
     assert failed.returncode != 0 and "UNREPLICATED" in failed.stderr and "Traceback" not in failed.stderr
+
+
+def test_ready_made_models_under_qgis_process(qgis_process, tiny, tmp_path):
+    def run(model, result, **inputs):
+        others = dict.fromkeys(
+            ("flights", "plots", "canopy_height", "model", "scored_plots", "lines"), "TEMPORARY_OUTPUT"
+        )
+        words = (f"{name}={value}" for name, value in {**others, **inputs}.items() if name != result[0])
+        done = qgis_process("run", f"plotscore:{model}", "--json", "--", *words, "=".join(result))
+        assert done.returncode == 0, done.stderr
+        return tmp_path / result[1]
+
+    plots, folder = gpd.read_file(tiny.plots).set_index(["row", "col"]), {"FOLDER": tiny.picture.parent}
+    corners = [plots.geometry[place].exterior.coords[at] for at, place in enumerate([(1, 1), (1, 12), (4, 12), (4, 1)])]
+    gpd.GeoSeries(shapely.points(corners), crs=plots.crs).to_file(tmp_path / "corners.gpkg")
+    grid = {"CORNERS": "corners.gpkg", "ROWS": 4, "COLS": 12, "PLOT_LENGTH": 3, "PLOT_WIDTH": 1.2}
+    indices = run("Season indices from corners and a folder", ("plot_indices", "indices.gpkg"), **folder, **grid)
+    assert gpd.read_file(indices).ndvi_mean.count() == 48 * 4
+
+    lodging = gpd.read_file(run("Lodging after a storm", ("lodging", "lodging.gpkg"), **folder, PLOTS=tiny.plots))
+    assert lodging.lodg_score.corr(lodging.lodging) > 0.8
+
+    lesson = {**folder, "PLOTS": tiny.plots, "TARGET": "rust"}
+    scores = run("Train and score a trait", ("scored_plots", "scores.gpkg"), **lesson, GROUP="genotype")
+    by_scores = run("Scores to ranked lines", ("workbook", "a.xlsx"), PLOTS=scores, ID="plot_id", TRAITS="score")
+    in_one = run("Flights to ranked lines", ("workbook", "b.xlsx"), **lesson, ID="plot_id", GENOTYPE="genotype")
+    for workbook in (by_scores, in_one):
+        assert "Line 001" in pd.read_excel(workbook, "Lines", engine="calamine").to_numpy()

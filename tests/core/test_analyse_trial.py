@@ -1,3 +1,4 @@
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +9,8 @@ from hypothesis import strategies as st
 from plotscore.core import limits
 from plotscore.core.errors import PlotScoreError
 from plotscore.core.jobs.analyse_trial import analyse_trial
+from plotscore.core.jobs.season_traits import season_traits
+from plotscore.core.plots.origins import is_prediction
 from support import Heard
 
 
@@ -180,3 +183,11 @@ def test_limits(plots, limit, monkeypatch):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(PlotScoreError, match="Too many"):
         analysed(plots, ["grain", "truth"])
+
+
+def test_a_season_trait_of_predicted_scores_is_still_a_prediction():
+    long = pd.DataFrame({"id": [1, 1], "date": ["2026-06-01", "2026-06-11"], "score": [1, 3], "rust": [1, 2]})
+    table = gpd.GeoDataFrame(
+        season_traits(long.assign(score_lo=0, score_hi=9), "id", ["score", "rust"]).table, geometry=[None]
+    )
+    assert is_prediction(table, "score_auc") and not is_prediction(table, "rust_auc")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from qgis.core import (
     QgsApplication,
     QgsExpressionContextUtils,
+    QgsFeature,
+    QgsGeometry,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -14,6 +16,8 @@ from qgis.core import (
     QgsProject,
     QgsRenderContext,
     QgsVariantUtils,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
@@ -128,3 +132,16 @@ def pick(box, text):
     assert wanted >= 0
     while box.currentIndex() != wanted:
         QTest.keyClick(box, Qt.Key.Key_Down if box.currentIndex() < wanted else Qt.Key.Key_Up)
+
+
+def corners_of(plots, path):
+    """A file of the tiny trial's outer corners, in order round it from plot 1."""
+    points = QgsVectorLayer(f"Point?crs={plots.crs().authid()}", "corners", "memory")
+    by_place = {(plot["row"], plot["col"]): plot.geometry() for plot in plots.getFeatures()}
+    for vertex, place in enumerate([(1, 1), (1, 12), (4, 12), (4, 1)]):
+        corner = QgsFeature()
+        corner.setGeometry(QgsGeometry(by_place[place].vertexAt(vertex)))
+        points.dataProvider().addFeature(corner)
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    QgsVectorFileWriter.writeAsVectorFormatV3(points, str(path), QgsProject.instance().transformContext(), options)
+    return str(path)

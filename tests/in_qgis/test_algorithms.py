@@ -5,10 +5,6 @@ import pytest
 from qgis.core import (
     QgsApplication,
     QgsProcessingFeatureSourceDefinition,
-    QgsProcessingModelAlgorithm,
-    QgsProcessingModelChildAlgorithm,
-    QgsProcessingModelChildParameterSource,
-    QgsProcessingModelOutput,
     QgsProject,
     QgsRasterLayer,
     QgsVectorLayer,
@@ -55,6 +51,7 @@ def result_size(name, done):
 
 def test_every_algorithm_has_help():
     algorithms = QgsApplication.processingRegistry().providerById("plotscore").algorithms()
+    algorithms = [algorithm for algorithm in algorithms if algorithm.group() != "Ready-made models"]
     assert {algorithm.name() for algorithm in algorithms} > set(SIZES)
     assert all(algorithm.shortDescription() and len(algorithm.shortHelpString()) > 200 for algorithm in algorithms)
 
@@ -117,32 +114,3 @@ def test_plot_images_open_in_place(files, plots):
     plot = next(plots.getFeatures())
     image = QgsRasterLayer(str(Path(folder, "2026-06-24", f"plot_{plot['plot_id']}.tif")))
     assert image.crs() == plots.crs() and image.extent().center().distance(plot.geometry().centroid().asPoint()) < 0.06
-
-
-def test_steps_chain_in_the_modeller_with_temporary_outputs():
-    source, model = QgsProcessingModelChildParameterSource, QgsProcessingModelAlgorithm()
-
-    def step(name, **values):
-        child = QgsProcessingModelChildAlgorithm(f"plotscore:{name}")
-        child.setChildId(name)
-        for key, value in values.items():
-            child.addParameterSources(
-                key, [source.fromChildOutput(*value) if isinstance(value, tuple) else source.fromStaticValue(value)]
-            )
-        if name == "scoreplots":
-            output = QgsProcessingModelOutput("scores")
-            output.setChildId(name)
-            output.setChildOutputName("OUTPUT")
-            child.setModelOutputs({"scores": output})
-        model.addChildAlgorithm(child)
-
-    trial = {"PLOTS": ("demotrial", "PLOTS"), "FLIGHTS": ("catalogflights", "OUTPUT")}
-    step("demotrial", SIZE="tiny")
-    step("catalogflights", FOLDER=("demotrial", "FOLDER"))
-    step("trainmodel", **trial, TARGET="rust", GROUP="genotype", ARCHITECTURE="Baseline")
-    step("scoreplots", **trial, MODEL=("trainmodel", "MODEL"))
-    model.updateDestinationParameters()
-    (destination,) = model.destinationParameterDefinitions()
-    processing.runAndLoadResults(model, {destination.name(): loaded()})
-    (layer,) = QgsProject.instance().mapLayers().values()
-    assert len(set(fills(layer))) >= 4

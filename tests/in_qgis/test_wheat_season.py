@@ -1,32 +1,36 @@
 """The main job on a real trial, with its files as they are."""
 
-import time
 from pathlib import Path
 
+import processing
 from qgis.core import QgsProject, QgsVectorLayer
 from qgis.utils import iface
 
-from driving import TEMPORARY, click, colours_on_screen, column, failure, fills, run, type_into, wait_until
+from driving import click, colours_on_screen, column, failure, fills, loaded, type_into, wait_until
 
 
-def test_from_the_folder_to_coloured_plots(dock, files, tmp_path):
-    table, model = str(tmp_path / "flights.csv"), str(tmp_path / "maturity.safetensors")
+def test_one_run_from_the_files_to_a_ranked_workbook_and_then_the_dock(dock, files, tmp_path):
+    table, model, workbook = (str(tmp_path / name) for name in ("flights.csv", "maturity.safetensors", "lines.xlsx"))
     assert "BANDS" in failure("catalogflights", FOLDER=files["wheat"], OUTPUT=table)
-    done = run("catalogflights", FOLDER=files["wheat"], BANDS="red,green,blue,rededge,nir", OUTPUT=table)
-    assert (done.results["FLIGHT_COUNT"], done.results["FILE_COUNT"]) == (15, 30)
-
     plots = QgsVectorLayer(str(Path(files["wheat"], "Shapefile", "Shapefile.shp")), "plots")
-    QgsProject.instance().addMapLayers([plots, QgsVectorLayer(table, "flights")])
-    start = time.monotonic()
-    training = {"TARGET": "MAT_DAY", "GROUP": "NAME", "ARCHITECTURE": "TriNet", "MODEL": model}
-    done = run(
-        "trainmodel", PLOTS=plots, FLIGHTS=table, **training, REPORT=str(tmp_path / "report.html"), OUTPUT=TEMPORARY
+    given = {"FOLDER": files["wheat"], "BANDS": "red,green,blue,rededge,nir", "PLOTS": plots, "ID": "PLOT"}
+    design = {"TARGET": "MAT_DAY", "LOWER": True, "GENOTYPE": "NAME", "ROW": "RANGE", "COL": "ROW"}
+    results = {"flights": table, "model": model, "workbook": workbook, "scored_plots": loaded(), "lines": loaded()}
+    processing.runAndLoadResults(
+        "plotscore:Flights to ranked lines", {**given, **design, **results, "ARCHITECTURE": "Baseline"}
     )
-    print(f"Trained in {time.monotonic() - start:.0f} s: {done.results}")
-    assert done.results["R2"] >= 0.70
-    assert sorted(column(done.layer(), "source")) == ["held-out"] * 217 + ["predicted"] * 3
+    (scored,) = QgsProject.instance().mapLayersByName("Scored plots")
+    assert sorted(column(scored, "source")) == ["held-out"] * 217 + ["predicted"] * 3
+    lines = QgsProject.instance().mapLayersByName("Lines")[0]
+    for trait in ("MAT_DAY", "score"):
+        ranked = sorted((one["rank"], one["blup"]) for one in lines.getFeatures() if one["trait"] == trait)
+        assert len(ranked) == 106 and ranked[0][1] < ranked[-1][1]
+    assert QgsVectorLayer(f"{workbook}|layername=Lines").featureCount() >= 106
 
+    QgsProject.instance().addMapLayers([plots, QgsVectorLayer(table, "flights")])
+    dock.trial.plots.setLayer(plots)
     type_into(dock.scoring.model.file.lineEdit(), model)
+    assert dock.scoring.model.card.validation.model.accuracy.r2 >= 0.70
     click(dock.scoring.score_button)
     wait_until(lambda: not dock.runner.is_busy)
     layer = dock.scoring.colours.layer.currentLayer()
