@@ -19,11 +19,14 @@ lint: $(ENV)
 zip:
 	$(PYTHON) .make/package.py dist/plotscore.zip
 
+# Speed beside peers. The other scripts in benchmarks/ measure accuracy: `make bench-NAME` runs one.
 bench: $(ENV) zip
-	$(RUN) python benchmarks/run.py build/bench
-	PYTHONPATH=.conda/dev:tests $(RUN) python benchmarks/plot_finding.py
+	PYTHONPATH=.conda/dev $(RUN) python benchmarks/run.py build/bench
 	$(RUN) python .make/desktop.py dist/plotscore.zip benchmarks/review.py build/bench/paper
 	cat build/bench/paper/review.json
+
+bench-%: $(ENV)
+	PYTHONPATH=.conda/dev:tests $(RUN) python benchmarks/$*.py $(ARGS)
 
 workflows: $(ENV) zip  ## rewrites the ready-made models
 	$(RUN) python .make/desktop.py dist/plotscore.zip .make/workflows.py processing_provider/models

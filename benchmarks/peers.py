@@ -36,5 +36,15 @@ def rasterio_plot_images(plots: str, raster: str, output: str) -> None:
                 reproject(rasterio.band(source, bands), rasterio.band(image, bands), resampling=Resampling.cubic)
 
 
+def decoding(plots: str, raster: str, output: str) -> None:
+    """The least that any tool must do."""
+    import rasterio
+
+    with rasterio.open(raster, num_threads="all_cpus") as source:
+        source.read()
+
+
 if __name__ == "__main__":
-    {"statistics": exactextract_statistics, "images": rasterio_plot_images}[sys.argv[1]](*sys.argv[2:])
+    {"statistics": exactextract_statistics, "images": rasterio_plot_images, "decoding": decoding}[sys.argv[1]](
+        *sys.argv[2:]
+    )

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from breeding import breeding_trial
 
+from breeding import breeding_trial
 from plotscore.core.feedback import Feedback
 from plotscore.core.jobs.analyse_trial import analyse_trial
 from plotscore.core.trial.mixed_model import MixedModel

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from rasterio.transform import Affine
 
+from ..parallel import parallel_map
 from .grid import Grid
 from .ground_level import block_means
 from .warping import warp
@@ -37,11 +38,12 @@ def coarsen(fine: Grid, read: Callable[[Grid], np.ndarray], cell: float, most_ce
     """Each layer that `read` gives, averaged over cells of about `cell` metres, or larger ones if the field is."""
     step = max(round(cell / fine.pixel_metres), math.ceil(math.sqrt(fine.width * fine.height / most_cells)))
     grid = Grid(fine.crs, fine.transform * Affine.scale(step), -(-fine.width // step), -(-fine.height // step))
-    layers: list[np.ndarray] = []
     side = max(1, _TILE // step)
-    for col, row, width, height in grid.tiles(side, side):
-        pixels = read(fine.window(col * step, row * step, width * step, height * step))
-        layers = layers or [np.empty(grid.shape, np.float32) for _ in pixels]
-        for layer, values in zip(layers, pixels, strict=True):
-            layer[row : row + height, col : col + width] = block_means(values, step)
+    tiles = grid.tiles(side, side)
+    pieces = parallel_map(
+        lambda tile: [block_means(one, step) for one in read(fine.window(*(step * n for n in tile)))], tiles
+    )
+    layers = np.empty((len(pieces[0]), *grid.shape), np.float32)
+    for (col, row, width, height), piece in zip(tiles, pieces, strict=True):
+        layers[:, row : row + height, col : col + width] = piece
     return [CoarseMap(grid, layer) for layer in layers]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -88,24 +89,29 @@ class _Spline:
         self._spacing = max(_KNOT_SPACING, cell * math.sqrt(shape[0] * shape[1] / _MOST_KNOTS), cell * max(shape) / 100)
         self._cells = [self._basis((np.arange(side) + 0.5) * cell, side * cell) for side in shape]
         self._blocks = [self._basis((np.arange(side // step) + 0.5) * self._block, side * cell) for side in shape]
-        self._pairs = [(basis[:, :, None] * basis[:, None]).reshape(len(basis), -1) for basis in self._blocks]
-        self._shape = self._blocks[0].shape[1], self._blocks[1].shape[1]
-        down, across = (
-            [(change := np.diff(np.eye(knots), order, axis=0)).T @ change for order in range(3)]
-            for knots in self._shape
-        )
-        self._bending = np.kron(down[2], across[0]) + 2 * np.kron(down[1], across[1]) + np.kron(down[0], across[2])
+        self._shape = rows, cols = self._blocks[0].shape[1], self._blocks[1].shape[1]
+        # A knot shares ground only with its near neighbours, so the equations are kept as the diagonals that pair them.
+        self._steps = [(down, across) for down in range(4) for across in range(-3, 4) if (down, across) >= (0, 0)]
+        self._pairs = [{step: basis * _moved(basis, step) for step in range(-3, 4)} for basis in self._blocks]
+        changes = [[np.diff(np.eye(knots), order, axis=0) for order in range(3)] for knots in self._shape]
+        self._bending = np.zeros((3 * cols + 4, rows * cols))
+        for (down, across), (order, count) in itertools.product(self._steps, enumerate((1, 2, 1))):
+            one, other = changes[0][order], changes[1][2 - order]
+            products = (one * _moved(one, down)).sum(axis=0), (other * _moved(other, across)).sum(axis=0)
+            self._bending[down * cols + across] += count * np.outer(*products).ravel()
 
     def fit(self, values: np.ndarray, weights: np.ndarray, bends_over: float) -> np.ndarray:
         """The coefficients of the surface that follows `values` over distances longer than `bends_over` metres."""
         known = np.isfinite(values)
         weights = np.where(known, weights, 0) * self._block**2
-        rows, cols = self._shape
-        normal = (self._pairs[0].T @ weights @ self._pairs[1]).reshape(rows, rows, cols, cols)
-        normal = normal.transpose(0, 2, 1, 3).reshape(rows * cols, -1)
-        normal += bends_over**4 / self._spacing**2 * self._bending + 1e-7 * np.eye(rows * cols)
+        normal = bends_over**4 / self._spacing**2 * self._bending
+        normal[0] += 1e-7
+        for down, across in self._steps:
+            normal[down * self._shape[1] + across] += (
+                self._pairs[0][down].T @ weights @ self._pairs[1][across]
+            ).ravel()
         target = self._blocks[0].T @ (weights * np.where(known, values, 0)) @ self._blocks[1]
-        return np.asarray(linalg.cho_solve(linalg.cho_factor(normal), target.ravel()).reshape(self._shape))
+        return np.asarray(linalg.solveh_banded(normal, target.ravel(), lower=True).reshape(self._shape))
 
     def on_blocks(self, coefficients: np.ndarray) -> np.ndarray:
         return np.asarray(self._blocks[0] @ coefficients @ self._blocks[1].T)
@@ -116,6 +122,11 @@ class _Spline:
     def _basis(self, places: np.ndarray, length: float) -> np.ndarray:
         knots = np.arange(-3, math.ceil(length / self._spacing) + 4) * self._spacing
         return np.asarray(BSpline.design_matrix(places, knots, 3).toarray())
+
+
+def _moved(columns: np.ndarray, step: int) -> np.ndarray:
+    """Each column replaced by the one `step` places on, or by zeros beyond the ends."""
+    return np.pad(columns, ((0, 0), (3, 3)))[:, 3 + step : 3 + step + columns.shape[1]]
 
 
 def _blocks(values: np.ndarray, step: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -24,6 +25,7 @@ from .visiting import WELL_COVERED, map_plots
 
 # Sharper imagery is shrunk until a plot is this many pixels wide, as in TriNet's paper.
 _WIDEST_IMAGE = 64
+_ROOM_FOR_IMAGES = 2.5e9  # bytes, of a laptop's memory
 # A plot with less imagery than this on a flight counts as missing from it.
 _LEAST_COVERED = 0.7
 _TYPICAL_REFLECTANCE = 0.25
@@ -53,14 +55,25 @@ def plan_inputs(
     # Images are held as 16-bit floats, which need values of about the size of reflectance.
     brightest = float(np.median([max(flight.levels.values(), default=0) for flight in flights]))
     width = np.median([plot_frame(outline).width for outline in outlines if outline.shape])
+    pixel = float(max(np.median([flight.grid.pixel_metres for flight in flights]), width / _WIDEST_IMAGE))
+    indices = model_indices(bands, is_reflectance)
+    bands += [HEIGHT] if any(map(has_ground, trials[0])) else []
+    if (excess := image_bytes(outlines, pixel, len(trials[0]) * len(bands)) / _ROOM_FOR_IMAGES) > 1:
+        pixel *= math.sqrt(excess)
+        feedback.info(f"So that this many plots fit in memory, the model uses pixels of {100 * pixel:.2g} cm.")
     return Inputs(
-        bands=[*bands, HEIGHT] if any(map(has_ground, trials[0])) else bands,
-        indices=model_indices(bands, is_reflectance),
-        pixel_metres=float(max(np.median([flight.grid.pixel_metres for flight in flights]), width / _WIDEST_IMAGE)),
+        bands=bands,
+        indices=indices,
+        pixel_metres=pixel,
         margin=margin,
         unit=1.0 if is_reflectance or brightest <= 0 else brightest / _TYPICAL_REFLECTANCE,
         flights=list(map(training_flight, trials[0])),
     )
+
+
+def image_bytes(outlines: Sequence[Outline], pixel_metres: float, layers: int) -> float:
+    area = sum(outline.shape.area * outline.metres_per_unit.prod() for outline in outlines if outline.shape)
+    return float(2 * layers * area / pixel_metres**2)
 
 
 def training_flight(flight: Flight) -> TrainingFlight:

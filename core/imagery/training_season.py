@@ -19,7 +19,7 @@ from .bands import HEIGHT
 from .flight_matching import place_flights, when
 from .height import with_height
 from .model_fit import check_bands, match_flights
-from .model_inputs import plan_inputs, training_flight
+from .model_inputs import image_bytes, plan_inputs, training_flight
 from .reader import Flight, open_flights
 from .trials import Trial
 from .visiting import check_overlap, reading_order
@@ -78,8 +78,7 @@ def read_training_season(
     matchings = [match_flights(inputs, flights, largest_gap) for flights in flown]
     inputs = replace(inputs, pooled=[training_flight(flight) for one in matchings[1:] for flight in one.flights])
 
-    area = sum(outline.shape.area * outline.metres_per_unit.prod() for outline in outlines if outline.shape)
-    size = 2 * area / inputs.pixel_metres**2 * len(inputs.flights) * len(inputs.bands)
+    size = image_bytes(outlines, inputs.pixel_metres, len(inputs.flights) * len(inputs.bands))
     limits.refuse_beyond(size, limits.TRAINING_IMAGE_BYTES, "bytes of plot images", "Select fewer plots or flights.")
     steps = feedback.part(0.15, 1).parts(len(trials))
     reads = [matching.read(plots, inputs, step) for matching, plots, step in zip(matchings, own, steps, strict=True)]

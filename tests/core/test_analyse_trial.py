@@ -2,10 +2,10 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
-from breeding import breeding_trial
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from breeding import breeding_trial
 from plotscore.core import limits
 from plotscore.core.errors import PlotScoreError
 from plotscore.core.jobs.analyse_trial import analyse_trial

@@ -4,11 +4,11 @@ import geopandas as gpd
 import numpy as np
 import pytest
 import rasterio
-from fields import CELL, EAST, HEIGHTS, SHAPE, SOUTH, TERRAIN, cells, crop, dsm, ortho, plots
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rasterio.transform import from_origin
 
+from fields import CELL, EAST, HEIGHTS, SHAPE, SOUTH, TERRAIN, cells, crop, dsm, ortho, plots
 from plotscore.core.errors import PlotScoreError
 from plotscore.core.feedback import LOG
 from plotscore.core.imagery.bands import parse_bands

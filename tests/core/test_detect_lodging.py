@@ -4,8 +4,8 @@ import geopandas as gpd
 import numpy as np
 import pytest
 import rasterio
-from fields import HEIGHTS, cells, crop, dsm, ortho, plots
 
+from fields import HEIGHTS, cells, crop, dsm, ortho, plots
 from plotscore.core.errors import PlotScoreError
 from plotscore.core.imagery.source import Imagery
 from plotscore.core.jobs.detect_lodging import detect_lodging

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from breeding import breeding_trial
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
+from breeding import breeding_trial
 from plotscore.core.jobs.analyse_trial import analyse_trial
 from plotscore.core.trial.mixed_model import MixedModel
 from plotscore.core.trial.surface import indicators, random_terms, slopes
