@@ -23,11 +23,9 @@ def exists(path: Path) -> bool:
 def tables(path: Path) -> dict[str, bool]:
     """Each table's name in lower case, and whether a result may take its place unasked."""
     with _connection(path) as package:
-        rows = package.executeSql("SELECT table_name, data_type, description FROM gpkg_contents")
-    return {
-        name.lower(): description == _RESULT or (len(rows) == 1 and kind in ("features", "attributes"))
-        for name, kind, description in rows
-    }
+        found = package.tables()
+    is_alone = len(found) == 1 and not found[0].flags() & QgsAbstractDatabaseProviderConnection.TableFlag.Raster
+    return {one.tableName().lower(): is_alone or one.comment() == _RESULT for one in found}
 
 
 def table_for_result(name: str, present: Mapping[str, bool]) -> str:
@@ -41,6 +39,7 @@ def staged_table(path: Path, name: str) -> Iterator[str]:
     """Yield a name to write under. Once it is written, that table takes the place of any called `name`."""
     new, old = (f"plotscore_{state}_{uuid.uuid4().hex[:8]}" for state in ("unfinished", "replaced"))
     with _connection(path) as package:
+        package.executeSql("UPDATE gpkg_contents SET srs_id = srs_id WHERE 0")  # fails if it is locked or read-only
         earlier = next((one.tableName() for one in package.tables() if one.tableName().lower() == name.lower()), None)
         try:
             yield new

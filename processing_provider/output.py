@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ Rows = Iterable[tuple[QgsGeometry, list[Any]]]
 
 # Left beside a new shapefile, these would describe the old one.
 _SHAPEFILE_EXTRAS = (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx")
+_SPARE_BYTES = 65_536
 # By the kinds of column in the worker's tables.
 FIELD_TYPES = {
     "number": QMetaType.Type.Double,
@@ -122,11 +124,21 @@ def _write_package(call: Call, place: Place, write: Callable[[Path, str], None])
 def _write_file(path: Path, write: Callable[[Path, str], None]) -> str:
     with staged_folder(path.parent, LOG) as stage:
         write(stage / path.name, "")
+        for file in stage.iterdir():
+            _check_room_after(file)
         extras = _SHAPEFILE_EXTRAS if path.suffix.lower() == ".shp" else ()
         outdated = [path.with_suffix(one) for one in extras if not (stage / path.name).with_suffix(one).exists()]
     for extra in outdated:
         extra.unlink(missing_ok=True)
     return str(path)
+
+
+def _check_room_after(file: Path) -> None:
+    """Raises OSError if the file cannot grow, as then its last bytes were probably lost."""
+    size = file.stat().st_size
+    with file.open("ab") as end:
+        end.write(bytes(_SPARE_BYTES))
+    os.truncate(file, size)
 
 
 def _options(call: Call, path: Path, table: str, chosen: Mapping[str, Any]) -> QgsVectorFileWriter.SaveVectorOptions:

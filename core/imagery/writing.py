@@ -23,6 +23,7 @@ from .raster import grid_of
 
 _TILE = 256
 _TILES_A_PIECE = 8
+_CUT_SHORT = "it was not written in full"
 
 
 @contextmanager
@@ -94,9 +95,9 @@ def _checked(path: Path, has_overviews: bool = False) -> Iterator[None]:
             overviews = range(max(len(dataset.overviews(1)), has_overviews))
         is_whole = _has_every_tile(path) and all(_has_every_tile(path, overview_level=one) for one in overviews)
     except (RasterioError, CPLE_BaseError) as error:
-        raise OSError(errno.EIO, f"it was not written in full ({error.__cause__ or error})", path.name) from error
+        raise OSError(errno.EIO, _CUT_SHORT, path.name) from error
     if not is_whole:
-        raise OSError(errno.EIO, "it was not written in full", path.name)
+        raise OSError(errno.EIO, _CUT_SHORT, path.name)
 
 
 def _has_every_tile(path: Path, **options: int) -> bool:

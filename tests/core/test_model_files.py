@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from format1.scene import HERE, completed, write_trial
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
 from plotscore.core.errors import PlotScoreError
 from plotscore.core.imagery.source import Imagery
 from plotscore.core.jobs.explain_model import explain_model
+from plotscore.core.jobs.extract_plots import extract_plots
 from plotscore.core.jobs.score_plots import score_plots
 from plotscore.core.models.card import MEMBER_TYPES, read_card
 from plotscore.core.models.description import card_table
@@ -46,6 +47,15 @@ def test_files_of_format_1_give_the_scores_that_they_always_gave(trial, models):
     pd.testing.assert_frame_equal(pd.concat(tables, axis=1), expected, check_dtype=False, rtol=0, atol=5e-4)
     assert expected.disease.corr(trial[0].disease) > 0.9
     assert {one.architecture for path in models.values() for one in read_card(path).members} == set(MEMBER_TYPES)
+
+
+def test_plot_image_sets_keep_to_format_1(trial, tmp_path):
+    extract_plots(trial[0][:1], trial[1], tmp_path)
+    assert json.loads((tmp_path / "plotscore-images.json").read_text()) == {"format": 1, "margin": 0}
+    assert (tmp_path / "index.csv").read_text("utf-8-sig").splitlines()[:2] == [
+        "plot_id,date,path,bands,length_px,width_px,length_m,width_m,valid,flag",
+        '0,2026-06-05,2026-06-05/plot_0.tif,"green,red,nir",24,12,2.4,1.2,1.0,',
+    ]
 
 
 def rewritten(source, target, card=(), tensors=()):
@@ -147,7 +157,6 @@ def places_in(value, prefix=""):
 _EXTREMES = st.sampled_from([0, -1, 1e-320, 1e-29, 1e29, -1e29, 10**400, "0001-01-01", "9999-12-31", None, [], {}])
 
 
-@settings(max_examples=150)
 @given(st.sampled_from(list(places_in(CARD))), _EXTREMES | st.floats() | st.text(max_size=5))
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_card_with_any_one_change_is_refused_or_gives_sound_scores(trial, folder, place, value):

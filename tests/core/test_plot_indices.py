@@ -254,3 +254,10 @@ def test_a_plot_missing_on_one_date_affects_nothing_else(flight, tmp_path):
 def test_undefined_pixels_are_dropped_and_flagged(flight):
     row = plot_indices(PLOT, rasters(flight), formulas="odd = 1 / (NDVI > 0.45)").table.iloc[0]
     assert (row.odd_mean, row.flag) == (1, "odd is undefined on 20% of the pixels")
+
+
+@pytest.mark.parametrize("gain", [1, 1e29])
+def test_a_single_band_of_any_size_gives_its_statistics(tmp_path, gain):
+    path = write_raster(tmp_path / "map.tif", [SCENE["nir"] * np.float32(gain)])
+    row, values = plot_indices(PLOT, rasters(path), statistics=["mean", "sd"]).table.iloc[0], SCENE["nir"][IN_PLOT]
+    assert (row.value_mean / gain, row.value_sd / gain) == pytest.approx((values.mean(), values.std()), rel=1e-5)

@@ -142,7 +142,8 @@ def test_each_producer_gives_the_same_indices_and_scores(tiny, season, model, tm
     red, rededge, nir = (last.bands[band] for band in FIVE[2:])
     truths = {"NDRE": (nir - rededge) / (nir + rededge), "SAVI": 1.5 * (nir - red) / (nir + red + 0.5)}
     truths |= {"thermal": last.celsius} if produce in (pix4dfields, opendronemap) else {}
-    table = plot_indices(some, imagery, [*truths, "dsm"]).table.query(f"date == '{last.day}'")
+    table = plot_indices(some, imagery, [*truths, "dsm"]).table
+    table = table[table.date == str(last.day)]
     for name, truth in truths.items():
         expected = _means(some, truth, last.transform)
         np.testing.assert_allclose(table[f"{name.lower()}_mean"], expected, atol=1e-4)

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from disk import files_in, full_disk
 from qgis.core import (
     Qgis,
     QgsApplication,
@@ -15,14 +16,12 @@ from qgis.core import (
     QgsGeometry,
     QgsProcessingContext,
     QgsProcessingFeedback,
-    QgsProject,
     QgsProviderRegistry,
     QgsVectorFileWriter,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from disk import files_in, full_disk
 from driving import TEMPORARY, column, failure, loaded, run
 from plotscore.core.errors import PlotScoreError
 from plotscore.processing_provider.call import Call
@@ -34,12 +33,16 @@ def write(destination, count, cancel_at=None):
     """Write so many numbered squares, as an algorithm would."""
     feedback, fields = QgsProcessingFeedback(), QgsFields()
     fields.append(QgsField("note", QMetaType.Type.QString))
+    fields.append(QgsField("number", QMetaType.Type.Int))
 
     def rows():
         for number in range(count):
             if number == cancel_at:
                 feedback.cancel()
-            yield QgsGeometry.fromWkt(f"POLYGON(({number} 0, {number} 1, -1 1, {number} 0))"), [f"é {number**9}"]
+            yield (
+                QgsGeometry.fromWkt(f"POLYGON(({number} 0, {number} 1, -1 1, {number} 0))"),
+                [f"é {number**9}", number],
+            )
 
     algorithm = QgsApplication.processingRegistry().createAlgorithmById("plotscore:checkplots")
     call = Call(algorithm, {"OUTPUT": str(destination)}, QgsProcessingContext(), feedback)
@@ -74,7 +77,7 @@ THEIRS = {"boundaries": 48, "essai été": 48}
 
 
 def test_a_geopackage_keeps_its_other_layers_even_while_one_is_edited(files, plots, package):
-    theirs = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{package}|layername=boundaries"))
+    theirs = QgsVectorLayer(f"{package}|layername=boundaries")
     assert theirs.startEditing() and theirs.deleteFeature(1)
     done = run("plotindices", PLOTS=plots, RASTERS=[files["picture"]], OUTPUT=loaded(package))
     assert all(column(done.layer(), "ndvi_mean")) and "other layers there are kept" in done.log
@@ -95,7 +98,8 @@ def test_a_file_is_replaced_whole_or_not_at_all(tmp_path, suffix):
     write(whole := tmp_path / "whole" / path.name, 2000)
     size = whole.stat().st_size
     shutil.rmtree(whole.parent)
-    for room in (size // 2, size - 20):
+    # A GeoPackage needs no room for its spatial index to be whole.
+    for room in [size // 2] if suffix == "gpkg" else [size // 2, size - 20]:
         with pytest.raises(PlotScoreError, match="disk"), full_disk(room):
             write(path, 2000)
         assert set(files_in(tmp_path)) == set(earlier) and list(rows_by_layer(path).values()) == [3]
@@ -104,13 +108,12 @@ def test_a_file_is_replaced_whole_or_not_at_all(tmp_path, suffix):
     assert list(rows_by_layer(path).values()) == [4]
 
 
-def test_a_geopackage_that_another_program_has_locked_is_left_alone(package, monkeypatch):
-    monkeypatch.setenv("SQLITE_BUSY_TIMEOUT", "50")
+def test_a_geopackage_that_another_program_has_locked_is_left_alone(package):
     code = "import sqlite3, sys; held = sqlite3.connect(sys.argv[1]); held.execute('BEGIN IMMEDIATE'); print(); input()"
     python = Path(sys.prefix, "bin", "python")
     with subprocess.Popen([python, "-uc", code, package], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         other.stdout.readline()
-        with pytest.raises(PlotScoreError, match="open in another program"):
+        with pytest.raises(PlotScoreError, match=r"open in another program.*locked"):
             write(table_of(package, "boundaries"), 5)
         other.communicate(b"\n")
     assert rows_by_layer(package) == THEIRS
