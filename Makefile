@@ -2,7 +2,7 @@ PYTHON ?= python3
 RUN := .make/run
 ENV := .conda/.complete
 
-.PHONY: demo test lint zip bench env workflows
+.PHONY: demo test lint zip bench env workflows reference wheel test-wheel
 
 demo: $(ENV) zip  ## the main job in real QGIS, on a simulated trial
 	rm -rf build/demo
@@ -16,6 +16,13 @@ lint: $(ENV)
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 
+wheel: $(ENV)
+	$(RUN) python -m pip wheel --quiet --no-deps --wheel-dir dist .
+
+test-wheel: wheel  ## the wheel and the git address, each in a new virtual environment
+	.make/try-install dist/plotscore-*.whl
+	.make/try-install "git+file://$(CURDIR)"
+
 zip:
 	$(PYTHON) .make/package.py dist/plotscore.zip
 
@@ -27,6 +34,9 @@ bench: $(ENV) zip
 
 bench-%: $(ENV)
 	PYTHONPATH=.conda/dev:tests $(RUN) python benchmarks/$*.py $(ARGS)
+
+reference: $(ENV) zip  ## rewrites docs/reference.md
+	$(RUN) python .make/desktop.py dist/plotscore.zip .make/reference.py docs
 
 workflows: $(ENV) zip  ## rewrites the ready-made models
 	$(RUN) python .make/desktop.py dist/plotscore.zip .make/workflows.py processing_provider/models

@@ -118,7 +118,7 @@ def open_flights(imagery: Imagery, feedback: Feedback) -> list[Flight]:
         raise PlotScoreError("BANDS and SCALE go with RASTERS. With a flights table, edit its own columns instead.")
     if imagery.flights:
         files = read_flights(imagery.flights, imagery.folder)
-        files = [file for file in files if not imagery.trial or file.trial.lower() == imagery.trial.lower()]
+        files = [file for file in files if not imagery.only_trial or file.trial.lower() == imagery.only_trial.lower()]
     else:
         files = catalog(imagery.rasters, imagery.bands, imagery.scale, feedback.part(0, 0.5))
     if len(trials := {file.trial.lower() for file in files if file.trial}) > 1:

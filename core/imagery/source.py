@@ -20,4 +20,4 @@ class Imagery:
     # Where the table's relative paths start, if not in its own folder.
     folder: Path | None = None
     # Only the table's rows of this trial.
-    trial: str = ""
+    only_trial: str = ""

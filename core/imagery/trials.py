@@ -28,7 +28,7 @@ def trial_names(trials: Sequence[Trial]) -> np.ndarray:
     """For each plot."""
     names = np.empty(sum(len(trial.positions) for trial in trials), object)
     for trial in trials:
-        names[trial.positions] = trial.imagery.trial
+        names[trial.positions] = trial.imagery.only_trial
     return names
 
 
@@ -53,4 +53,4 @@ def split_trials(plots: GeoDataFrame, imagery: Imagery, field: str = "") -> list
             f"Some plots belong to {listing(repr(str(one)) for one in np.unique(labels[unflown]))}, but the flights "
             f"table has only the trials {listing(flown.values())}."
         )
-    return [Trial(np.flatnonzero(names == name), replace(imagery, trial=flown[name])) for name in np.unique(names)]
+    return [Trial(np.flatnonzero(names == name), replace(imagery, only_trial=flown[name])) for name in np.unique(names)]

@@ -1,3 +1,4 @@
+import runpy
 from pathlib import Path
 
 import processing
@@ -114,3 +115,9 @@ def test_plot_images_open_in_place(files, plots):
     plot = next(plots.getFeatures())
     image = QgsRasterLayer(str(Path(folder, "2026-06-24", f"plot_{plot['plot_id']}.tif")))
     assert image.crs() == plots.crs() and image.extent().center().distance(plot.geometry().centroid().asPoint()) < 0.06
+
+
+def test_the_reference_is_that_of_these_algorithms():
+    root = Path(__file__).resolve().parents[2]
+    written = runpy.run_path(str(root / ".make" / "reference.py"))["reference"]()
+    assert written == (root / "docs" / "reference.md").read_text(encoding="utf-8"), "run make reference"
