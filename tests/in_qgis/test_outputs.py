@@ -30,7 +30,7 @@ from plotscore.processing_provider.output import write_output
 
 
 def write(destination, count, cancel_at=None):
-    """Write so many numbered squares, as an algorithm would."""
+    """Write so many numbered triangles, as an algorithm would."""
     feedback, fields = QgsProcessingFeedback(), QgsFields()
     fields.append(QgsField("note", QMetaType.Type.QString))
     fields.append(QgsField("number", QMetaType.Type.Int))
@@ -113,7 +113,7 @@ def test_a_geopackage_that_another_program_has_locked_is_left_alone(package):
     python = Path(sys.prefix, "bin", "python")
     with subprocess.Popen([python, "-uc", code, package], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         other.stdout.readline()
-        with pytest.raises(PlotScoreError, match=r"open in another program.*locked"):
+        with pytest.raises(PlotScoreError, match=r"(?s)open in another program.*locked"):
             write(table_of(package, "boundaries"), 5)
         other.communicate(b"\n")
     assert rows_by_layer(package) == THEIRS
