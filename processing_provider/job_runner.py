@@ -56,8 +56,8 @@ def run_job(job: str, arguments: Mapping[str, Any], feedback: QgsProcessingFeedb
                     raise PlotScoreError(value)
                 if kind == "missing":
                     raise PlotScoreError(
-                        f"The Python at {python.path} lacks the package '{value}'. Name a Python that has PlotScore's "
-                        f"packages in {WHERE_TO_SET}. The manual's page on installing lists them."
+                        f"The Python at {python.path} lacks the package '{value}'. In {WHERE_TO_SET}, press Set up "
+                        "(after Remove, if it was set up before), or name a Python that has PlotScore's packages."
                     )
                 if kind == "scratch":
                     scratch.append(value)

@@ -24,10 +24,12 @@ from .algorithms.plot_indices import PlotIndices
 from .algorithms.review_pictures import ReviewPictures
 from .algorithms.score_plots import ScorePlots
 from .algorithms.select_plots import SelectPlots
+from .algorithms.set_up import SetUp
 from .algorithms.train_model import TrainModel
 from .interpreter import SETTING, SETTING_TITLE
 
 ALGORITHMS = (
+    SetUp,
     DemoTrial,
     CatalogFlights,
     CreateGrid,

@@ -1,0 +1,1 @@
+"""The Python environment that the plugin sets up for its worker."""
