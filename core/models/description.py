@@ -9,8 +9,8 @@ from ..imagery.bands import describe
 from .card import Card
 
 
-def card_table(card: Card, with_verdict: bool = True) -> str:
-    """An HTML table of what the model predicts, what it needs, and how well it validated."""
+def card_facts(card: Card) -> dict[str, str]:
+    """What the model predicts, what it needs, and how well it validated."""
     trait, inputs, validation = card.trait, card.inputs, card.validation
     used = [flight.date for flight in inputs.flights if flight.reliance] or [flight.date for flight in inputs.flights]
     dates = [f"{date.day} {date:%b}" if date else "any date" for date in used]
@@ -25,15 +25,18 @@ def card_table(card: Card, with_verdict: bool = True) -> str:
         accuracy.append(
             f"{detection.accuracy:.0%} right about {'the label' if trait.labels else 'which plots have any'}"
         )
-    facts = {
+    return {
         "Predicts": f"{trait.name}, {predicts} ({card.architecture})",
         "Bands": f"{describe(inputs.bands)}; {scale}; {inputs.pixel_metres * 100:.2g} cm pixels",
         "Flights": f"{len(dates)}: {when}",
         "Accuracy": "; ".join(accuracy),
         "Tested on": f"{validation.plots} plots, holding out {validation.held_out}",
+        "Verdict": validation.model.verdict,
     }
-    if with_verdict:
-        facts["Verdict"] = validation.model.verdict
+
+
+def card_table(card: Card, with_verdict: bool = True) -> str:
+    facts = {name: fact for name, fact in card_facts(card).items() if with_verdict or name != "Verdict"}
     rows = (
         f'<tr><th align="left" nowrap>{name}&nbsp;</th><td>{escape(fact)}</td></tr>' for name, fact in facts.items()
     )
