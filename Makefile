@@ -1,8 +1,9 @@
 PYTHON ?= python3
 RUN := .make/run
 ENV := .conda/.complete
+PLOTSCORE_TEST_QGIS ?= $(CURDIR)/build/bare-qgis
 
-.PHONY: demo test lint zip bench env workflows
+.PHONY: demo test lint zip bench env first-use workflows
 
 demo: $(ENV) zip  ## the main job in real QGIS, on a simulated trial
 	rm -rf build/demo
@@ -11,10 +12,22 @@ demo: $(ENV) zip  ## the main job in real QGIS, on a simulated trial
 test: $(ENV)
 	$(RUN) python -m pytest
 
-lint: $(ENV)
+lint: $(ENV) zip
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+	rm -rf build/zip && $(PYTHON) -m zipfile -e dist/plotscore.zip build/zip
+	$(RUN) bandit --quiet --recursive build/zip
+
+# In a QGIS without the worker's packages: the set-up button, the demo and a TriNet. It downloads them for real.
+# The variables are those of QGIS's Windows installer; `make first-use AS_WINDOWS=` leaves them out.
+AS_WINDOWS = PYTHONHOME=$| PYTHONEXECUTABLE=$|/bin/python3 PROJ_DATA=$|/share/proj
+first-use: zip | $(PLOTSCORE_TEST_QGIS)
+	PLOTSCORE_ENV=$| $(RUN) env -u PLOTSCORE_PYTHON $(AS_WINDOWS) \
+		python .make/desktop.py dist/plotscore.zip tests/in_qgis/first_use.py build/first-use
+
+$(PLOTSCORE_TEST_QGIS):
+	micromamba create -qy -p $@ --override-channels -c conda-forge qgis=3.40 python=3.11 libopenblas pytest
 
 zip:
 	$(PYTHON) .make/package.py dist/plotscore.zip

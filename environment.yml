@@ -25,5 +25,6 @@ dependencies:
       - tifffile==2026.12.12
       - python-calamine==0.12.0
       - XlsxWriter==3.3.8
+      - bandit==1.9.4
       - exactextract==0.3.0
       - spyndex==0.12.0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from processing.gui.ProviderActions import ProviderContextMenuActions
 from qgis.core import Qgis, QgsApplication
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
@@ -12,6 +13,7 @@ from qgis.PyQt.QtWidgets import QAction, QPushButton
 
 from .processing_provider.algorithm import ICON
 from .processing_provider.provider import PlotScoreProvider
+from .processing_provider.workflows import OpenInModeller
 
 if TYPE_CHECKING:
     from qgis.gui import QgisInterface, QgsMessageBarItem
@@ -32,6 +34,7 @@ class PlotScorePlugin:
         self.setup: SetupDialog | None = None
         self.banner: SetupBanner | None = None
         self._offer: QgsMessageBarItem | None = None
+        self._toolbox_actions = [OpenInModeller()]
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -47,6 +50,7 @@ class PlotScorePlugin:
         self.action.triggered.connect(self.show_dock)
         self.iface.addToolBarIcon(self.action)
         self.iface.addPluginToRasterMenu(_MENU, self.action)
+        ProviderContextMenuActions.registerProviderContextMenuActions(self._toolbox_actions)
 
         self.setup = SetupDialog(self.iface.mainWindow())
         self.setup_action = QAction("Set up PlotScore…", self.iface.mainWindow())
@@ -87,6 +91,7 @@ class PlotScorePlugin:
             self.iface.removeToolBarIcon(self.action)
             self.iface.removePluginRasterMenu(_MENU, self.action)
             self.action.deleteLater()
+            ProviderContextMenuActions.deregisterProviderContextMenuActions(self._toolbox_actions)
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
         self.provider = self.action = self.dock = self.setup_action = self.setup = self.banner = None

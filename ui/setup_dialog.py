@@ -26,7 +26,9 @@ def what_is_needed() -> str:
     try:
         find_interpreter()
     except PlotScoreError:
-        return "The Python that you named for PlotScore has gone." if chosen_python() else Folder.of_user().state().value
+        return (
+            "The Python that you named for PlotScore has gone." if chosen_python() else Folder.of_user().state().value
+        )
     return ""
 
 
@@ -149,7 +151,9 @@ class SetupBanner(QWidget):
 def _in_use(state: State) -> str:
     if chosen := chosen_python():
         return f"PlotScore uses {chosen}" + (f", which {SETTING} names." if os.environ.get(SETTING) else ".")
-    return state.value if state is State.READY else "QGIS's own Python has PlotScore's packages, so no set-up is needed."
+    return (
+        state.value if state is State.READY else "QGIS's own Python has PlotScore's packages, so no set-up is needed."
+    )
 
 
 def _label() -> QLabel:

@@ -62,7 +62,9 @@ class Folder:
             return State.UNFINISHED if self.path.exists() else State.ABSENT
         if not self._has_python():
             return State.ORPHANED
-        return State.READY if self.receipt.read_text(errors="replace").splitlines() == requirements() else State.OUTDATED
+        return (
+            State.READY if self.receipt.read_text(errors="replace").splitlines() == requirements() else State.OUTDATED
+        )
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -72,7 +74,9 @@ class Folder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             if not lock.tryLock(0) and lock.error() == QLockFile.LockError.LockFailedError:
-                raise PlotScoreError("PlotScore is already being set up, perhaps in another QGIS. Wait for that to end.")
+                raise PlotScoreError(
+                    "PlotScore is already being set up, perhaps in another QGIS. Wait for that to end."
+                )
             yield
         except OSError as error:
             raise PlotScoreError(

@@ -30,7 +30,7 @@ def qt5_only(source):
         elif isinstance(node, ast.Attribute):
             owner = classes.get(getattr(node.value, "id", None))
             member = getattr(owner, node.attr, None)
-            is_enum = isinstance(member, int) and type(member) is not int or hasattr(type(member), "__members__")
+            is_enum = (isinstance(member, int) and type(member) is not int) or hasattr(type(member), "__members__")
             if node.attr in GONE or (isinstance(owner, type) and is_enum):
                 yield ast.unparse(node)
 
