@@ -75,7 +75,7 @@ class Folder:
             self.path.mkdir(parents=True, exist_ok=True)
             if not lock.tryLock(0) and lock.error() == QLockFile.LockError.LockFailedError:
                 raise PlotScoreError(
-                    "PlotScore is already being set up, perhaps in another QGIS. Wait for that to end."
+                    "PlotScore is already being set up, perhaps in another QGIS. Try again later."
                 )
             yield
         except OSError as error:

@@ -1,6 +1,7 @@
 """What Qt 5 allows and Qt 6, and so QGIS 4, does not."""
 
 import ast
+import enum
 import importlib
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def qt5_only(source):
         elif isinstance(node, ast.Attribute):
             owner = classes.get(getattr(node.value, "id", None))
             member = getattr(owner, node.attr, None)
-            is_enum = (isinstance(member, int) and type(member) is not int) or hasattr(type(member), "__members__")
+            is_enum = isinstance(member, (int, enum.Enum)) and type(member) is not int
             if node.attr in GONE or (isinstance(owner, type) and is_enum):
                 yield ast.unparse(node)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from processing.core.ProcessingConfig import ProcessingConfig
 from qgis.core import QgsSettings
+from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QMessageBox
 from qgis.utils import plugins
 
@@ -139,6 +140,7 @@ def test_a_python_of_ones_own_is_checked(dialog, require, tmp_path):
         return press(dialog, dialog.use_button)
 
     dialog.own.setCollapsed(False)
+    QTest.qWait(50)
     assert "There is no Python at" in choose(tmp_path / "python")
     assert "is not a Python" in choose(shutil.which("true"))
     assert "barley is missing" in choose(python)
@@ -156,7 +158,7 @@ def test_a_python_of_ones_own_is_checked(dialog, require, tmp_path):
 
 def test_uv_gets_the_users_pip_settings(monkeypatch, tmp_path):
     (tmp_path / "pip.conf").write_text(
-        "[global]\nindex-url = https://a.invalid\nproxy = http://p.invalid:8\ncert = a.pem\nfind-links =\n  one\n  two\n"
+        "[global]\nindex-url = https://a.invalid\nproxy = http://p.invalid:8\ncert = a.pem\nfind-links =\n one\n two\n"
         "[install]\nindex-url = https://b.invalid\n[download]\nproxy = other\n"
     )
     variables = {"PIP_CONFIG_FILE": str(tmp_path / "pip.conf"), "PIP_CERT": r"C:\b.pem"}
