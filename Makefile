@@ -3,7 +3,7 @@ RUN := .make/run
 ENV := .conda/.complete
 PLOTSCORE_TEST_QGIS ?= $(CURDIR)/build/bare-qgis
 
-.PHONY: demo test lint zip bench env first-use workflows
+.PHONY: demo test lint zip bench env workflows reference wheel test-wheel first-use
 
 demo: $(ENV) zip  ## the main job in real QGIS, on a simulated trial
 	rm -rf build/demo
@@ -29,14 +29,27 @@ first-use: zip | $(PLOTSCORE_TEST_QGIS)
 $(PLOTSCORE_TEST_QGIS):
 	micromamba create -qy -p $@ --override-channels -c conda-forge qgis=3.40 python=3.11 libopenblas pytest
 
+wheel: $(ENV)
+	$(RUN) python -m pip wheel --quiet --no-deps --wheel-dir dist .
+
+test-wheel: wheel  ## the wheel and the git address, each in a new virtual environment
+	.make/try-install dist/plotscore-*.whl
+	.make/try-install "git+file://$(CURDIR)"
+
 zip:
 	$(PYTHON) .make/package.py dist/plotscore.zip
 
+# Speed beside peers. The other scripts in benchmarks/ measure accuracy: `make bench-NAME` runs one.
 bench: $(ENV) zip
-	$(RUN) python benchmarks/run.py build/bench
-	PYTHONPATH=.conda/dev:tests $(RUN) python benchmarks/plot_finding.py
+	PYTHONPATH=.conda/dev $(RUN) python benchmarks/run.py build/bench
 	$(RUN) python .make/desktop.py dist/plotscore.zip benchmarks/review.py build/bench/paper
 	cat build/bench/paper/review.json
+
+bench-%: $(ENV)
+	PYTHONPATH=.conda/dev:tests $(RUN) python benchmarks/$*.py $(ARGS)
+
+reference: $(ENV) zip  ## rewrites docs/reference.md
+	$(RUN) python .make/desktop.py dist/plotscore.zip .make/reference.py docs
 
 workflows: $(ENV) zip  ## rewrites the ready-made models
 	$(RUN) python .make/desktop.py dist/plotscore.zip .make/workflows.py processing_provider/models

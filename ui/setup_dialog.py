@@ -89,7 +89,7 @@ class SetupDialog(QDialog):
     def _installed(self, _: Finished) -> str:
         ProcessingConfig.setSettingValue(SETTING, "")
         self.own_python.setFilePath(chosen_python())
-        return "Done. To try PlotScore, press “Open the demo trial” in its panel."
+        return "Done. Raster > PlotScore > PlotScore opens the panel, which has a demo trial."
 
     def _remove(self) -> None:
         question = "Delete PlotScore's Python packages? Your plots, flights and models are not touched."

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 
-from qgis.PyQt.QtWidgets import QPushButton
+from qgis.PyQt.QtTest import QTest
 from qgis.utils import plugins
 
 from driving import TEMPORARY, click, colours_on_screen, failure, run, wait_until
@@ -18,16 +18,16 @@ def main(iface, folder):
     dialog = plugin.setup
     plugin.action.trigger()
     assert "press Set up" in failure("demotrial", FOLDER=TEMPORARY)
-    window.grab().save(str(folder / "1_bare.png"))
-    click(plugin.banner.findChild(QPushButton))
-    dialog.grab().save(str(folder / "2_consent.png"))
+    photograph(window, folder / "1_bare.png")
+    click(plugin.banner.button)
+    photograph(dialog, folder / "2_consent.png")
 
     start = time.monotonic()
     click(dialog.set_up_button)
     wait_until(lambda: dialog.runner.bar.value() > 20 or not dialog.runner.is_busy, 3000)
-    dialog.grab().save(str(folder / "3_progress.png"))
+    photograph(dialog, folder / "3_progress.png")
     wait_until(lambda: not dialog.runner.is_busy, 3000)
-    dialog.grab().save(str(folder / "4_done.png"))
+    photograph(dialog, folder / "4_done.png")
     assert dialog.runner.message.text().startswith("Done") and not plugin.banner.isVisible(), (
         dialog.runner.message.text()
     )
@@ -41,7 +41,7 @@ def main(iface, folder):
         wait_until(lambda: not dock.runner.is_busy)
         say(dock.runner.message.text())
     assert len(set(colours_on_screen(dock.scoring.colours.layer.currentLayer()))) >= 5
-    window.grab().save(str(folder / "5_scored.png"))
+    photograph(window, folder / "5_scored.png")
 
     python = find_interpreter()
     code = "import torch, rasterio; print(torch.version.cuda, torch.__version__, rasterio.__file__)"
@@ -59,3 +59,8 @@ def main(iface, folder):
 
 def say(text):
     print(text, file=sys.__stdout__, flush=True)
+
+
+def photograph(widget, path):
+    QTest.qWait(100)
+    widget.grab().save(str(path))

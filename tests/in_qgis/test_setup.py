@@ -93,6 +93,7 @@ def test_cancel_offline_retry_upgrade_and_removal(dialog, wheels, require, monke
         network.delenv("PIP_NO_INDEX")
         network.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{server.getsockname()[1]}/simple")
         assert "Check the internet connection" in press(dialog, dialog.set_up_button)  # nothing listens yet
+        QTest.qWait(50)
         dialog.grab().save(str(tmp_path.parent / "setup_offline.png"))
 
         server.listen()
@@ -151,6 +152,7 @@ def test_a_python_of_ones_own_is_checked(dialog, require, tmp_path):
     require("barley>=0.9", "torch>=2")
     assert "Neural networks will not work, because torch is missing" in choose(python)
     assert interpreter.find_interpreter().path == python and not plugins["plotscore"].banner.isVisible()
+    QTest.qWait(50)
     dialog.grab().save(str(tmp_path.parent / "setup_own.png"))
     choose("")
     assert plugins["plotscore"].banner.isVisible()
