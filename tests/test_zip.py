@@ -51,4 +51,4 @@ def test_the_requirements_are_what_the_core_imports(archive):
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.split(".")[0])
     listed = {name.lower().replace("opencv-python-headless", "cv2").replace("-", "_") for name in packages(archive)}
-    assert imported - sys.stdlib_module_names - {"affine"} == listed  # affine is part of rasterio's interface
+    assert imported - sys.stdlib_module_names == listed
