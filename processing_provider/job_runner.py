@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import queue
 import shutil
-import subprocess
+import subprocess  # nosec B404
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
@@ -36,7 +36,7 @@ def run_job(job: str, arguments: Mapping[str, Any], feedback: QgsProcessingFeedb
         request.write(json.dumps({"job": job, "arguments": arguments}, default=str).encode())
         request.seek(0)
         try:
-            worker = subprocess.Popen(
+            worker = subprocess.Popen(  # nosec B603
                 [str(python.path), "-c", _START, str(_PLUGIN_FOLDER)],
                 stdin=request,
                 stdout=subprocess.PIPE,
@@ -48,7 +48,7 @@ def run_job(job: str, arguments: Mapping[str, Any], feedback: QgsProcessingFeedb
             raise PlotScoreError(f"{python.path} cannot be run: {error.strerror}. See {WHERE_TO_SET}.") from error
         scratch: list[str] = []
         try:
-            assert worker.stdout is not None
+            assert worker.stdout is not None  # nosec B101
             for kind, value in _replies(worker.stdout, feedback):
                 if kind == "result":
                     return dict(value)

@@ -108,7 +108,7 @@ class Runner(QWidget):
 
     def _finish(self, succeeded: bool, results: Mapping[str, Any]) -> None:
         run, self._run = self._run, None
-        assert run is not None
+        assert run is not None  # nosec B101
         if run.log.isCanceled():
             self._show("Cancelled.")
         elif not succeeded:

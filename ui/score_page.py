@@ -55,7 +55,7 @@ class ScorePage(QWidget):
         self.demo_button.setEnabled(not self._runner.is_busy)
 
     def _score(self) -> None:
-        assert self.model.card is not None
+        assert self.model.card is not None  # nosec B101
         output = QgsProcessingOutputLayerDefinition(QgsProcessing.TEMPORARY_OUTPUT, QgsProject.instance())
         output.destinationName = f"{self.model.card.trait.name} scores"
         parameters = {**self._trial.parameters(), MODEL: self.model.file.filePath(), OUTPUT: output}

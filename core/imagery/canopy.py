@@ -113,7 +113,7 @@ def _spread_out(places: np.ndarray) -> np.ndarray:
 
 def _read_tile(flight: Flight, frame: FieldFrame, low: np.ndarray, width: int, height: int, pixel: float) -> np.ndarray:
     formula = greenness(flight)
-    assert formula is not None
+    assert formula is not None  # nosec B101
     corners = frame.to_map(low + UNIT_SQUARE * (width, height) * pixel)
     grid = flight.grid.around(corners, frame.crs, padding=3)
     if not grid.share_inside(flight.grid):

@@ -60,7 +60,7 @@ def catalog(
     dated = list(zip(found, _dates(found, feedback), strict=True))
     files = []
     for raster, date in dated:
-        assert raster.bands is not None
+        assert raster.bands is not None  # nosec B101
         if better := next((other for other, day in dated if day == date and _replaces(other, raster)), None):
             feedback.info(f"Left out {raster.path.name}: {better.path.name} covers the same ground.")
             continue

@@ -85,7 +85,7 @@ class Formula:
             if isinstance(node, ast.Compare):
                 gap = value(node.left) - value(node.comparators[0])
                 return np.where(np.isfinite(gap), _COMPARISONS[type(node.ops[0])](gap, 0), number("nan"))
-            assert isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+            assert isinstance(node, ast.Call) and isinstance(node.func, ast.Name)  # nosec B101
             return getattr(np, _FUNCTIONS[node.func.id][0])(*map(value, node.args))
 
         with np.errstate(all="ignore"):

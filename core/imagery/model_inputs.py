@@ -104,7 +104,7 @@ def read_season(
 
         def read_plot(position: int) -> None:
             layout, image = layouts[position], images[position][slot]
-            assert layout is not None
+            assert layout is not None  # nosec B101
             pixels, covered[position, slot] = layout.read(flight, seen)
             if covered[position, slot] < _LEAST_COVERED:
                 return

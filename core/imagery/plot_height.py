@@ -43,7 +43,7 @@ class HeightMeter:
             self._to_bare = replace(bare, values=cells * bare.grid.pixel_metres)
 
     def measure(self, outline: Outline) -> tuple[dict[str, float], str | None]:
-        assert outline.shape is not None
+        assert outline.shape is not None  # nosec B101
         if not self._has_ground:
             return {}, self._ground.flag
         pixels, size_flag = plot_pixels(self.flight, outline, [HEIGHT])
@@ -77,7 +77,7 @@ class HeightMeter:
 
     def _is_green_all_round(self, outline: Outline) -> bool:
         """Then what was taken for ground is the top of a closed canopy."""
-        assert outline.shape is not None
+        assert outline.shape is not None  # nosec B101
         if self._vegetation is None:
             return False
         wider = shapely.buffer(outline.shape, _SURROUNDINGS / outline.metres_per_unit.mean(), join_style="mitre")

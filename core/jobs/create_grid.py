@@ -55,7 +55,7 @@ def _ruler(crs: CRS, place: Point) -> Ruler:
     # On the CRS's own datum, since a change of datum may need a file from the internet. Its angles may be in grads.
     to_angles = Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True).transform
     radians_per_unit, earth = crs.geodetic_crs.axis_info[0].unit_conversion_factor, crs.get_geod()
-    assert earth is not None
+    assert earth is not None  # nosec B101
 
     def on_ellipsoid(start: Point, end: Point) -> float:
         lon1, lat1, lon2, lat2 = (angle * radians_per_unit for point in (start, end) for angle in to_angles(*point))

@@ -39,8 +39,8 @@ def check_attention(
         if not count:
             continue
         by_fold = [np.argsort(-weights[what].max(axis=0))[:count] for weights in attention]  # by any head
-        random = np.random.default_rng(lesson.seed)
-        others = [[random.choice(size, count, replace=False)] * len(by_fold) for _ in range(_RANDOM_CHOICES)]
+        rng = np.random.default_rng(lesson.seed)
+        others = [[rng.choice(size, count, replace=False)] * len(by_fold) for _ in range(_RANDOM_CHOICES)]
         attended, *rest = (_retrained(lesson, trials, axis, choices) for choices in (by_fold, *others))
         commonest = np.argsort(-np.bincount(np.concatenate(by_fold)), kind="stable")[:count]
         checks.append(AttentionCheck(what, sorted(commonest.tolist()), attended, np.array(rest)))

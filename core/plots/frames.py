@@ -36,13 +36,13 @@ class Frame:
     @property
     def is_filled(self) -> bool:
         """Whether the plot is the whole quadrilateral, and not a circle or an L inside it."""
-        assert self.outline.shape is not None
+        assert self.outline.shape is not None  # nosec B101
         return bool(self.outline.shape.area >= shapely.Polygon(self.corners).area * (1 - _SAME_AREA_WITHIN))
 
 
 def plot_frame(outline: Outline, direction: float | None = None) -> Frame:
     """Frame a plot with its long side lying along `direction`, or else as its own shape suggests."""
-    assert outline.shape is not None
+    assert outline.shape is not None  # nosec B101
     origin = shapely.get_coordinates(outline.shape)[0]
     corners = _corners(shapely.transform(outline.shape, lambda points: (points - origin) * outline.metres_per_unit))
     turns = [_sized(outline, np.roll(corners, turn, axis=0), origin) for turn in range(4)]

@@ -23,17 +23,17 @@ _WORTHWHILE = 0.03  # of R² or AUC, from twice the plots
 
 def learning_curve(lesson: Lesson, baseline: Comparison) -> dict[int, float]:
     """Held-out skill, on the validation's own folds, by the number of plots learnt from. The last is all of them."""
-    folds, random = held_out_folds(lesson.groups), np.random.default_rng(lesson.seed)
+    folds, rng = held_out_folds(lesson.groups), np.random.default_rng(lesson.seed)
     taught = [int(np.sum(~fold)) for fold in folds]
     largest = min(min(taught) // 2, _MOST_TAUGHT)
-    tested = random.permutation(len(lesson.scores)) < _MOST_TESTED
+    tested = rng.permutation(len(lesson.scores)) < _MOST_TESTED
     test, curve = baseline.only(tested), {}
 
     def skill(size: int) -> float:
         raw = np.zeros(len(tested))
         for fold in folds:
             left_out = np.ones(len(fold), bool)
-            left_out[random.choice(np.flatnonzero(~fold), size, replace=False)] = False
+            left_out[rng.choice(np.flatnonzero(~fold), size, replace=False)] = False
             some = lesson.without(left_out)
             if len(np.unique(some.groups)) < 2:
                 return math.nan

@@ -11,29 +11,29 @@ from .scenario import DROUGHT_STARTS, RUST_SCORED, STORM, Scenario
 _BLOCKS = 4
 
 
-def sow(scenario: Scenario, random: np.random.Generator) -> pd.DataFrame:
+def sow(scenario: Scenario, rng: np.random.Generator) -> pd.DataFrame:
     """One row per plot, row by row, with its place in the design and all its true properties."""
     count = scenario.rows * scenario.cols
     row, col = np.divmod(np.arange(count), scenario.cols)
     block = col * _BLOCKS // scenario.cols
     line = np.zeros(count, int)
     for number in range(_BLOCKS):
-        line[block == number] = random.permutation(np.count_nonzero(block == number))
+        line[block == number] = rng.permutation(np.count_nonzero(block == number))
     across, along = (col + 0.5) * scenario.pitch[0], (row + 0.5) * scenario.pitch[1]
     blocks = np.tile(np.arange(_BLOCKS), (line.max() + 1, 1))
-    dry = np.isin(random.permuted(blocks, axis=1)[line, block] if scenario.scattered_drought else block, (1, 2))
+    dry = np.isin(rng.permuted(blocks, axis=1)[line, block] if scenario.scattered_drought else block, (1, 2))
 
     def of_line(sd: float = 1.0) -> np.ndarray:
-        return random.normal(0, sd, line.max() + 1)[line]
+        return rng.normal(0, sd, line.max() + 1)[line]
 
     def of_plot(sd: float = 1.0) -> np.ndarray:
-        return random.normal(0, sd, count)
+        return rng.normal(0, sd, count)
 
     def of_field(metres: float) -> np.ndarray:
-        return Pattern(random, metres)(across, along)
+        return Pattern(rng, metres)(across, along)
 
     def drill_error(line_of_travel: np.ndarray, sd: float, room: float) -> np.ndarray:
-        shared = random.normal(0, sd, line_of_travel.max() + 1)[line_of_travel]
+        shared = rng.normal(0, sd, line_of_travel.max() + 1)[line_of_travel]
         return np.asarray(((shared + of_plot(sd)) / np.sqrt(2)).clip(-room / 2, room / 2))
 
     fertility = of_field(12)
@@ -42,7 +42,7 @@ def sow(scenario: Scenario, random: np.random.Generator) -> pd.DataFrame:
     height = 0.85 + of_line(0.08) + 0.03 * fertility - 0.16 * stress + of_plot(0.02)
     strain = of_line(0.9) + 7 * (height - 0.85) + 0.7 * of_field(10) + of_plot(0.4)
     lodged_share = (0.45 * strain).clip(0, 0.98) * (strain > 0.2)
-    empty = random.random(count) < scenario.empty_share
+    empty = rng.random(count) < scenario.empty_share
     return pd.DataFrame(
         {
             "plot_id": 1001 + row * scenario.cols + np.where(row % 2, scenario.cols - 1 - col, col),
@@ -107,19 +107,19 @@ def truth(plots: pd.DataFrame) -> pd.DataFrame:
     return traits.mask(plots["empty"])
 
 
-def observe(plots: pd.DataFrame, scenario: Scenario, random: np.random.Generator) -> pd.DataFrame:
+def observe(plots: pd.DataFrame, scenario: Scenario, rng: np.random.Generator) -> pd.DataFrame:
     """The field book's traits. Two scorers share the rows; one is harsher and less steady than the other."""
     true, count = truth(plots), len(plots)
     second_scorer = (plots["row"] % 2 == 0).to_numpy()
-    rust_error = np.where(second_scorer, random.normal(0.3, 0.7, count), random.normal(-0.2, 0.5, count))
+    rust_error = np.where(second_scorer, rng.normal(0.3, 0.7, count), rng.normal(-0.2, 0.5, count))
     seen = pd.DataFrame(
         {
             "rust": (true["rust"] + rust_error).round().clip(1, 9),
-            "lodging": ((true["lodging"] * random.normal(1, 0.15, count) / 5).round() * 5).clip(0, 100),
-            "height": (true["height"] + random.normal(0, 0.025, count)).round(2),
-            "maturity": (true["maturity"] + random.normal(0, 1, count)).round(),
-            "yield": (true["yield"] + random.normal(0, 0.3, count)).round(2),
+            "lodging": ((true["lodging"] * rng.normal(1, 0.15, count) / 5).round() * 5).clip(0, 100),
+            "height": (true["height"] + rng.normal(0, 0.025, count)).round(2),
+            "maturity": (true["maturity"] + rng.normal(0, 1, count)).round(),
+            "yield": (true["yield"] + rng.normal(0, 0.3, count)).round(2),
         }
     )
-    seen.loc[random.random(count) < scenario.unscored_share, ["rust", "lodging"]] = np.nan
+    seen.loc[rng.random(count) < scenario.unscored_share, ["rust", "lodging"]] = np.nan
     return seen.assign(scorer=np.where(second_scorer, "B", "A"))

@@ -35,16 +35,16 @@ _LODGED = _spectrum(0.55, 0.45, 0.5, 0.3, 0.15)
 class Ground:
     """The patterns that persist through the season."""
 
-    def __init__(self, random: np.random.Generator) -> None:
-        self.soil = Pattern(random, 6)
-        self.clods = Pattern(random, 0.12)
-        self.terrain = Pattern(random, 60)
-        self.stand = Pattern(random, 0.35)
-        self.edges = Pattern(random, 0.25)
-        self.weeds = Pattern(random, 0.45)
-        self.rust_foci = Pattern(random, 0.7)
-        self.lodging = Pattern(random, 0.9, 1.6)
-        self.streaks = Pattern(random, 0.08, 0.6)
+    def __init__(self, rng: np.random.Generator) -> None:
+        self.soil = Pattern(rng, 6)
+        self.clods = Pattern(rng, 0.12)
+        self.terrain = Pattern(rng, 60)
+        self.stand = Pattern(rng, 0.35)
+        self.edges = Pattern(rng, 0.25)
+        self.weeds = Pattern(rng, 0.45)
+        self.rust_foci = Pattern(rng, 0.7)
+        self.lodging = Pattern(rng, 0.9, 1.6)
+        self.streaks = Pattern(rng, 0.08, 0.6)
 
 
 @dataclass(frozen=True)
@@ -61,21 +61,21 @@ class Scene:
     """One flight, with its own light, soil wetness, and errors of position and elevation."""
 
     def __init__(
-        self, scenario: Scenario, plots: pd.DataFrame, ground: Ground, day: int, random: np.random.Generator
+        self, scenario: Scenario, plots: pd.DataFrame, ground: Ground, day: int, rng: np.random.Generator
     ) -> None:
         self.scenario, self.ground, self.day = scenario, ground, day
         self._plots = state_on(day, plots)
         self._plots["lodged_above"] = self._lodging_levels(plots)
-        self.offset = random.normal(0, scenario.flight_offset, 2)
-        self._gain = _spectrum(*(random.normal(1, 0.08) * random.normal(1, 0.025, len(BANDS))))
-        self._soil_brightness = random.uniform(0.7, 1.15)
-        self._clouds, self._cloudiness = Pattern(random, 18), random.uniform(0.02, 0.08)
-        self._leaves = Pattern(random, 0.09)
-        self._dome, self._roughness = Pattern(random, 50), Pattern(random, 0.4)
-        self._elevation = 182 + random.normal(0, 0.7)
-        self._tilt = random.normal(0, 0.002, 2).tolist()
+        self.offset = rng.normal(0, scenario.flight_offset, 2)
+        self._gain = _spectrum(*(rng.normal(1, 0.08) * rng.normal(1, 0.025, len(BANDS))))
+        self._soil_brightness = rng.uniform(0.7, 1.15)
+        self._clouds, self._cloudiness = Pattern(rng, 18), rng.uniform(0.02, 0.08)
+        self._leaves = Pattern(rng, 0.09)
+        self._dome, self._roughness = Pattern(rng, 50), Pattern(rng, 0.4)
+        self._elevation = 182 + rng.normal(0, 0.7)
+        self._tilt = rng.normal(0, 0.002, 2).tolist()
 
-    def reflectance(self, across: np.ndarray, along: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    def reflectance(self, across: np.ndarray, along: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         ground, canopy = self.ground, self._canopy(across, along)
         plot, leaves = canopy.plot, self._leaves(across, along)
         rust = plot["rust"] * (1 + 0.9 * (1 - plot["rust"]) * (ground.rust_foci(across, along) + 0.5 * leaves))
@@ -91,7 +91,7 @@ class Scene:
         light += (_WEED * (1 + 0.15 * leaves) - light) * canopy.weeds
         light += (crop - light) * canopy.cover
         light *= self._gain * (1 + self._cloudiness * self._clouds(across, along))
-        return np.asarray(light + (0.001 + 0.025 * light) * random.standard_normal(light.shape, np.float32))
+        return np.asarray(light + (0.001 + 0.025 * light) * rng.standard_normal(light.shape, np.float32))
 
     def surface(self, across: np.ndarray, along: np.ndarray) -> np.ndarray:
         """Elevation in metres, before the smoothing that photogrammetry brings."""

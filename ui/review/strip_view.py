@@ -130,7 +130,7 @@ class StripView(QWidget):
 
     def _draw_north(self, painter: QPainter, box: QRectF) -> None:
         """The pictures are turned so that the plot lies across them, which the map is not."""
-        assert self.strip is not None
+        assert self.strip is not None  # nosec B101
         place, radius = self.strip.placement, 9
         right, down = place.across[1] / place.length, place.down[1] / place.width
         painter.save()

@@ -17,7 +17,7 @@ from ...feedback import Feedback
 
 FEATURES = 64
 _REPOSITORY = "timm/resnet34.tv_in1k"
-_REVISION = "1b7b21cca82ff974d341713f777bf740c2db38c4"
+_REVISION = "1b7b21cca82ff974d341713f777bf740c2db38c4"  # pragma: allowlist secret
 _FILE = "model.safetensors"
 _BLOCKS = 3
 

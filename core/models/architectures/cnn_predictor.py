@@ -123,11 +123,11 @@ class CnnPredictor(NetworkPredictor):
         targets = torch.tensor(np.stack([lesson.scores, affected]), dtype=torch.float32, device=device)
         optimiser = torch.optim.AdamW(self.parameters(), _RATE)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, total_steps=steps, pct_start=0.25)
-        random, last_watched = np.random.default_rng(lesson.seed), round(_WATCHED_FOR * steps)
+        rng, last_watched = np.random.default_rng(lesson.seed), round(_WATCHED_FOR * steps)
         inner, losses, recent = np.full(len(images), np.nan), [], []
         for step in range(1, steps + 1):
-            batch = random.choice(np.flatnonzero(~watched | (step > last_watched)), _BATCH)
-            loss = self.train()._loss(_augmented(images[batch], random), *targets[:, batch])
+            batch = rng.choice(np.flatnonzero(~watched | (step > last_watched)), _BATCH)
+            loss = self.train()._loss(_augmented(images[batch], rng), *targets[:, batch])
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
@@ -164,10 +164,10 @@ def _sizes_for(lesson: Lesson) -> dict[str, int]:
     return {"width": width, "length": length, "steps": max(steps, _FEWEST_STEPS)}
 
 
-def _augmented(images: Tensor, random: np.random.Generator) -> Tensor:
+def _augmented(images: Tensor, rng: np.random.Generator) -> Tensor:
     """Flipped at random, and with the odd flight of a long season missing."""
-    images = images.flip([axis for axis in (3, 4) if random.random() < 0.5])
+    images = images.flip([axis for axis in (3, 4) if rng.random() < 0.5])
     if images.shape[1] <= 2:
         return images
-    flown = torch.tensor(random.random(images.shape[:2]) > _FLIGHT_DROPOUT, device=images.device)
+    flown = torch.tensor(rng.random(images.shape[:2]) > _FLIGHT_DROPOUT, device=images.device)
     return images * flown[..., None, None, None]
