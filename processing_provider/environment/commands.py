@@ -86,4 +86,4 @@ def check(python: Interpreter, feedback: QgsProcessingFeedback) -> None:
     if set(faults) - set(probe.FOR_NETWORKS):
         raise PlotScoreError(f"PlotScore cannot use {python.path}: {reasons}.")
     if faults:
-        feedback.pushWarning(f"Neural networks will not work, because {reasons}. Everything else will.")
+        feedback.pushWarning(f"Neural networks will not work, because {reasons}. Train with Baseline.")
