@@ -10,7 +10,7 @@ demo: $(ENV) zip  ## the main job in real QGIS, on a simulated trial
 	$(RUN) python .make/desktop.py dist/plotscore.zip .make/demo.py build/demo
 
 test: $(ENV)
-	$(RUN) python -m pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(RUN) python -m pytest --numprocesses 2 --dist load --maxschedchunk 1
 
 lint: $(ENV) zip
 	$(RUN) ruff check .

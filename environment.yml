@@ -28,3 +28,4 @@ dependencies:
       - bandit==1.9.4
       - exactextract==0.3.0
       - spyndex==0.12.0
+      - pytest-xdist==3.9.0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -73,6 +74,9 @@ def held_out_predictions(recipe: Recipe, lesson: Lesson, feedback: Feedback) -> 
 
 def _suitable_networks(lesson: Lesson, feedback: Feedback) -> list[str]:
     if len(lesson.scores) < _FEWEST_FOR_A_NETWORK:
+        return []
+    if not importlib.util.find_spec("torch"):  # there is none for Intel Macs
+        feedback.warn("Auto goes on without a network, as the package torch is not installed.")
         return []
     if lesson.trait.unaffected is not None and HEIGHT in lesson.season.bands:
         return ["3D-CNN"]
