@@ -44,16 +44,22 @@ def staged_table(path: Path, name: str) -> Iterator[str]:
         try:
             yield new
             if earlier:
-                package.renameVectorTable("", earlier, old)
-            package.renameVectorTable("", new, name)
+                _rename(package, earlier, old)
+            _rename(package, new, name)
         except BaseException:
             with suppress(QgsProviderConnectionException):
-                if package.tableExists("", old):
-                    package.renameVectorTable("", old, earlier)
+                if earlier and package.tableExists("", old):
+                    _rename(package, old, earlier)
                 package.dropVectorTable("", new)
             raise
         if earlier:
             package.dropVectorTable("", old)
+
+
+def _rename(package: QgsAbstractDatabaseProviderConnection, table: str, name: str) -> None:
+    """QGIS's own renaming would take the layer's saved styles along."""
+    one, other = (text.replace('"', '""') for text in (table, name))
+    package.executeSql(f'ALTER TABLE "{one}" RENAME TO "{other}"')
 
 
 @contextmanager

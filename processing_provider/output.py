@@ -115,6 +115,7 @@ def _write_package(call: Call, place: Place, write: Callable[[Path, str], None])
     table = place.table or geopackage.table_for_result(path.stem, tables)
     with geopackage.staged_table(path, table) as unfinished:
         write(path, unfinished)
+    _rows_in(path, table)  # so that QGIS finds it under its new name
     if set(tables) <= {table.lower()} and not place.table:
         return str(path)
     call.feedback.pushInfo(f"The result is the layer '{table}' of {path.name}. Any other layers there are kept.")
@@ -174,7 +175,13 @@ def _rows_in(path: Path, table: str) -> int:
     """Counted by reading them, as a file's header may promise more."""
     options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
     options.skipCrsValidation = True
-    layer = QgsVectorLayer(f"{path}|layername={table}" if table else str(path), "", "ogr", options)
+    source = f"{path}|layername={table}" if table else str(path)
+    layer = QgsVectorLayer(source, "", "ogr", options)
+    if table and not layer.isValid():
+        # QGIS may miss a new table in a GeoPackage that it has open, until it sees the file change once more.
+        for file in filter(Path.exists, (path, path.with_name(f"{path.name}-wal"))):
+            os.utime(file)
+        layer = QgsVectorLayer(source, "", "ogr", options)
     try:
         return sum(1 for _ in layer.getFeatures(QgsFeatureRequest()))
     finally:

@@ -20,7 +20,7 @@ from ..core.errors import PlotScoreError
 from ..core.files import check_replaceable
 from .call import Call, file_of
 
-_NOT_A_FILE = re.compile(r"\w{3,}:|/vsi")  # memory:, postgres: and the like; a drive has one letter
+_NOT_A_FILE = re.compile(r"TEMPORARY_OUTPUT$|\w{3,}:|/vsi")  # memory:, postgres: and the like; a drive has one letter
 
 
 @dataclass(frozen=True)
@@ -106,8 +106,10 @@ def _inputs(call: Call, definition: QgsProcessingParameterDefinition) -> Iterato
 def _output(call: Call, definition: QgsProcessingParameterDefinition) -> Place | None:
     if definition.type() == "sink":
         return layer_destination(call, definition.name())
-    is_file = definition.type() in ("fileDestination", "rasterDestination")
-    return Place(Path(path)) if is_file and (path := destination_of(call, definition.name())) else None
+    if definition.type() not in ("fileDestination", "rasterDestination"):
+        return None
+    path = destination_of(call, definition.name())
+    return Place(Path(path)) if path and not _NOT_A_FILE.match(path) else None
 
 
 def _refuse_other_kind(path: Path, file_filter: str) -> None:

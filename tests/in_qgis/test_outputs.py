@@ -44,8 +44,9 @@ def write(destination, count, cancel_at=None):
                 [f"é {number**9}", number],
             )
 
+    destination = str(destination) if isinstance(destination, Path) else destination
     algorithm = QgsApplication.processingRegistry().createAlgorithmById("plotscore:checkplots")
-    call = Call(algorithm, {"OUTPUT": str(destination)}, QgsProcessingContext(), feedback)
+    call = Call(algorithm, {"OUTPUT": destination}, QgsProcessingContext(), feedback)
     return write_output(call, fields, Qgis.WkbType.Polygon, QgsCoordinateReferenceSystem("EPSG:32632"), rows())
 
 
@@ -86,6 +87,27 @@ def test_a_geopackage_keeps_its_other_layers_even_while_one_is_edited(files, plo
     write(table_of(package, "more"), 7)
     assert theirs.commitChanges()
     assert rows_by_layer(package) == {**THEIRS, "boundaries": 47, "essai été_1": 5, "more": 7}
+
+
+@pytest.mark.parametrize("opened", ["", "|layername=boundaries", "|layername=boundaries|option:LIST_ALL_TABLES=AUTO"])
+def test_a_result_can_be_read_at_once_from_a_geopackage_that_is_open(package, opened):
+    layers = [QgsVectorLayer(f"{package}{opened}")]
+    for count, name in enumerate(("first", "second", "first", "first"), 1):
+        assert all(column(layer, "fid") for layer in layers)
+        layers.append(QgsVectorLayer(write(table_of(package, name), count)))
+        assert column(layers[-1], "number") == list(range(count))
+
+
+def test_a_result_that_is_open_can_be_replaced(tmp_path):
+    layers = []
+    for count in (1, 2, 3):
+        layers.append(QgsVectorLayer(write(tmp_path / "scores.gpkg", count)))
+        assert column(layers[-1], "number") == list(range(count)) and layers[-1].featureCount() == count
+
+
+def test_a_temporary_output_is_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert write(loaded(), 1) != write(TEMPORARY, 1) and not files_in(tmp_path)
 
 
 @pytest.mark.parametrize("suffix", ["gpkg", "shp", "csv", "xlsx", "geojson"])
