@@ -47,7 +47,7 @@ def check_destinations(call: Call) -> None:
         for other, use in taken:
             if place.overlaps(other):
                 raise _taken(other, use)
-        taken.append((place, f"is already chosen for '{definition.description()}'"))
+        taken.append((place, f"is the same file as '{definition.description()}'"))
         if definition.type() == "fileDestination":
             _refuse_other_kind(place.path, definition.fileFilter())
         if not (place.is_package or place.table or place.path.suffix.lower() == ".gdb"):

@@ -156,7 +156,7 @@ def test_no_output_takes_the_place_of_an_input_or_of_another_output(files, plots
         ("holds the base model", "trainmodel", {**lesson, "BASE_MODEL": model, "MODEL": model}),
         ("field book", "joinfieldbook", {"PLOTS": plots, "FIELD_BOOK": str(book), "OUTPUT": f"{tmp_path}/link.csv"}),
         ("is no .html file", "trainmodel", {**lesson, "REPORT": files["picture"]}),
-        ("already chosen", "trainmodel", {**lesson, "REPORT": f"{tmp_path}/a.csv", "OUTPUT": f"{tmp_path}/a.csv"}),
+        ("same file", "trainmodel", {**lesson, "REPORT": f"{tmp_path}/a.csv", "OUTPUT": f"{tmp_path}/a.csv"}),
     ]:
         assert message in failure(name, **parameters)
     assert files_in(tmp_path) == earlier
