@@ -34,7 +34,7 @@ class Workflow:
         algorithm = QgsApplication.processingRegistry().algorithmById(f"plotscore:{name}")
         child, level = QgsProcessingModelChildAlgorithm(algorithm.id()), len(self.model.childAlgorithms())
         child.setChildId(name)
-        child.setDescription(algorithm.displayName())
+        child.setDescription(algorithm.displayName().partition(" ")[2])  # without its number in the toolbox
         child.setPosition(QPointF(2 * _ACROSS, 80 + level * _DOWN))
         for wanted in ask.split():
             own, _, shared = wanted.partition("=")

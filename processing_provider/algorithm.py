@@ -25,13 +25,13 @@ from .plot_source import PlotSource
 
 ICON = Path(__file__).parents[1] / "ui" / "icons" / "plotscore.svg"
 
-# Numbered, because the toolbox sorts by name and the groups should read as the order of the work.
+# Numbered, like the titles, because the toolbox sorts by name and should read as the order of the work.
 GROUPS = {
     "prepare": "1 Prepare",
     "plots": "2 Lay out plots",
     "measure": "3 Measure",
     "score": "4 Score",
-    "decide": "5 Compare lines",
+    "decide": "5 Decide",
 }
 
 

@@ -10,6 +10,8 @@ from qgis.PyQt.QtGui import QColor
 
 # Viridis, which keeps its order under colour blindness and in grey print.
 _RAMP = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
+# ColorBrewer's RdBu, as in the reports.
+_DIVERGING = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
 _CLASSES = 7
 _RATING_STEPS = range(3, 11)
 
@@ -42,10 +44,22 @@ def colour_classes(lowest: float, highest: float) -> list[ColourClass]:
             edge for edge in pretty if lowest + 1e-6 * (highest - lowest) < edge < highest - 1e-6 * (highest - lowest)
         ]
         breaks = breaks or [(lowest + highest) / 2]
-        between = [f"{lower:g} to {upper:g}" for lower, upper in zip(breaks, breaks[1:])]
-        labels = [f"under {breaks[0]:g}", *between, f"{breaks[-1]:g} or more"]
+        labels = _labels(breaks)
     edges, colours = [-math.inf, *breaks, math.inf], ramp()
     return [
         ColourClass(label, edges[number], edges[number + 1], colours.color(number / len(breaks) if breaks else 0.5))
         for number, label in enumerate(labels)
     ]
+
+
+def diverging_classes(reach: float) -> list[ColourClass]:
+    """For differences of up to `reach` either way: blue below zero, white round it, and red above."""
+    step = float(f"{reach / _CLASSES:.1g}") or 1.0
+    breaks = [float(f"{step * times:.10g}") for times in range(2 - _CLASSES, _CLASSES, 2)]
+    edges = [-math.inf, *breaks, math.inf]
+    return [ColourClass(*one) for one in zip(_labels(breaks), edges, edges[1:], map(QColor, _DIVERGING))]
+
+
+def _labels(breaks: list[float]) -> list[str]:
+    between = [f"{lower:g} to {upper:g}" for lower, upper in zip(breaks, breaks[1:])]
+    return [f"under {breaks[0]:g}", *between, f"{breaks[-1]:g} or more"]

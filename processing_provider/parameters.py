@@ -17,11 +17,13 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
+    QgsVectorLayer,
 )
 from qgis.core import QgsProcessingParameterDefinition as Parameter
 
 from ..core.choices import DEFAULT_LARGEST_GAP, DEFAULT_SEED
 from ..core.imagery.indices import catalogue
+from .preselection import genotype_in, likely_flights, likely_plots, preselected
 
 PLOTS, FLIGHTS, RASTERS, BANDS, SCALE, TRUST_BANDS = "PLOTS", "FLIGHTS", "RASTERS", "BANDS", "SCALE", "TRUST_BANDS"
 INDICES, FORMULAS, MARGIN, SEED, MODEL = "INDICES", "FORMULAS", "MARGIN", "SEED", "MODEL"
@@ -71,8 +73,20 @@ def choices(name: str, title: str, options: Sequence[str], default: Sequence[str
     )
 
 
-def column(name: str, title: str, optional: bool = False) -> Parameter:
-    return QgsProcessingParameterField(name, title, parentLayerParameterName=PLOTS, optional=optional)
+def column(name: str, title: str, optional: bool = False, likely: str = "") -> Parameter:
+    """The dialog opens with the `likely` column, or with none."""
+    field = QgsProcessingParameterField(name, title, parentLayerParameterName=PLOTS, optional=optional)
+    return preselected(field, likely)
+
+
+def columns(name: str, title: str, optional: bool = False) -> Parameter:
+    return QgsProcessingParameterField(
+        name, title, parentLayerParameterName=PLOTS, allowMultiple=True, optional=optional
+    )
+
+
+def genotype(name: str, title: str = "Genotype") -> Parameter:
+    return column(name, title, optional=True, likely=genotype_in(likely_plots()))
 
 
 def folder(name: str, title: str) -> Parameter:
@@ -80,7 +94,12 @@ def folder(name: str, title: str) -> Parameter:
 
 
 def plots() -> Parameter:
-    return QgsProcessingParameterFeatureSource(PLOTS, "Plots", [Qgis.ProcessingSourceType.VectorPolygon])
+    source = QgsProcessingParameterFeatureSource(PLOTS, "Plots", [Qgis.ProcessingSourceType.VectorPolygon])
+    return preselected(source, likely_plots())
+
+
+def plots_or_table(likely: QgsVectorLayer | None, title: str = "Plots, or a table") -> Parameter:
+    return preselected(QgsProcessingParameterFeatureSource(PLOTS, title, [Qgis.ProcessingSourceType.Vector]), likely)
 
 
 def plots_output(title: str) -> Parameter:
@@ -99,6 +118,7 @@ def imagery() -> list[Parameter]:
     table = QgsProcessingParameterFeatureSource(
         FLIGHTS, "Flights table", [Qgis.ProcessingSourceType.Vector], optional=True
     )
+    preselected(table, likely_flights())
     return [
         explained(table, "Made by 'Catalogue flights'. Filter it, or select rows, to use only some flights."),
         *rasters(),
@@ -153,8 +173,8 @@ def model(title: str = "Model file", name: str = MODEL, optional: bool = False) 
     return QgsProcessingParameterFile(name, title, fileFilter=MODEL_FILTER, optional=optional)
 
 
-def report() -> Parameter:
-    return QgsProcessingParameterFileDestination(REPORT, "Report", "HTML files (*.html)", optional=True)
+def report(title: str) -> Parameter:
+    return QgsProcessingParameterFileDestination(REPORT, title, "HTML files (*.html)", optional=True)
 
 
 def seasons() -> list[Parameter]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -32,7 +33,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ..core.columns import DATE, find_id_field
 from .call import plain_value
-from .colour_scale import ColourClass, colour_classes, ramp
+from .colour_scale import ColourClass, colour_classes, diverging_classes, ramp
 
 NO_VALUE = "no value"
 NO_VALUE_COLOUR = "#d9d9d9"
@@ -40,6 +41,7 @@ NO_VALUE_COLOUR = "#d9d9d9"
 COLUMN_PROPERTY, DATE_PROPERTY, MODEL_PROPERTY = "plotscore/column", "plotscore/date", "plotscore/model"
 EACH_DATE_PROPERTY = "plotscore/scale_each_date"
 _SCALE_PROPERTY = "plotscore/scale/"
+_DIFFERENCES = r"error|.+_(trend|residual)"  # columns whose sign matters
 
 
 @dataclass(frozen=True)
@@ -63,19 +65,20 @@ def colour_plots(
     date = date or _default_date(layer, column)
     name = QgsExpression.quotedColumnRef(column)
     root = QgsRuleBasedRenderer.Rule(None)
-    heading = QgsRuleBasedRenderer.Rule(None, filterExp=_on_date(date), label=f"{column} on {date}" if date else column)
-    root.appendChild(heading)
+    heading = root
+    if date:  # under the date's rule, rows of other dates are tested only once, and the map is drawn much faster
+        heading = QgsRuleBasedRenderer.Rule(None, filterExp=_on_date(date), label=f"{column} on {date}")
+        root.appendChild(heading)
 
     def add_rule(symbol: QgsFillSymbol, label: str, *tests: str) -> None:
-        # Under the date's rule, rows of other dates are tested only once, and the map is drawn much faster.
-        rule = QgsRuleBasedRenderer.Rule(symbol, filterExp=" AND ".join(tests), label=label)
-        (heading if date else root).appendChild(rule)
+        heading.appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp=" AND ".join(tests), label=label))
 
     for one in legend(layer, column, date).classes if classes is None else classes:
         edges = [
             f"{name} {test} {edge!r}" for test, edge in ((">=", one.lower), ("<", one.upper)) if math.isfinite(edge)
         ]
-        add_rule(_filled(one.colour.name()), one.label, *edges or [f"{name} IS NOT NULL"])
+        label = one.label if date else f"{column} {one.label}"
+        add_rule(_filled(one.colour.name()), label, *edges or [f"{name} IS NOT NULL"])
     add_rule(_hatched(), NO_VALUE, f"{name} IS NULL")
     layer.setCustomProperty(COLUMN_PROPERTY, column)
     layer.setCustomProperty(DATE_PROPERTY, date or "")
@@ -100,7 +103,11 @@ def legend(layer: QgsVectorLayer, column: str, date: str | None) -> Legend:
 def classes_for(layer: QgsVectorLayer, column: str, numbers: Sequence[float]) -> list[ColourClass]:
     """Over the trait's own scale if the layer remembers one, and otherwise over the numbers."""
     scale = [float(end) for end in layer.customProperty(_SCALE_PROPERTY + column, "").split()]
-    return colour_classes(*scale or (min(numbers), max(numbers))) if scale or numbers else []
+    if not (ends := scale or numbers):
+        return []
+    if re.fullmatch(_DIFFERENCES, column):
+        return diverging_classes(max(map(abs, ends)))
+    return colour_classes(min(ends), max(ends))
 
 
 def has_one_scale(layer: QgsVectorLayer) -> bool:

@@ -24,8 +24,9 @@ class PlotScoreDock(QgsDockWidget):
         self.grid = GridPage(iface, self.trial, self.runner)
         self.review = ReviewPage(iface, self.trial, self.runner)
         self.season = SeasonPage(iface, self.trial, self.runner)
-        for page in (self.scoring, self.grid, self.review, self.season):
+        for page in (self.grid, self.review, self.season, self.scoring):  # in the order of the work
             self.tabs.addTab(_scrolling(page), page.TITLE)
+        self.tabs.setCurrentIndex(self.tabs.count() - 1)  # which offers the demo
 
         content = QWidget()
         content.setMinimumWidth(self.fontMetrics().averageCharWidth() * _WIDTH)

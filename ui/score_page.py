@@ -14,6 +14,7 @@ from qgis.PyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
 from ..processing_provider.algorithms.score_plots import SCORED_COUNT
 from ..processing_provider.algorithms.train_model import ARCHITECTURE, GROUP, TARGET
 from ..processing_provider.parameters import FLIGHTS, FOLDER, MODEL, OUTPUT, PLOTS
+from ..processing_provider.preselection import genotype_in
 from ..processing_provider.styles import COLUMN_PROPERTY, MODEL_PROPERTY
 from .colour_panel import ColourPanel
 from .model_panel import ModelPanel
@@ -39,7 +40,7 @@ class ScorePage(QWidget):
 
         self.demo_button.clicked.connect(self._open_demo)
         self.score_button.clicked.connect(self._score)
-        self.model.train_button.clicked.connect(lambda: open_algorithm_dialog("trainmodel", trial.parameters()))
+        self.model.train_button.clicked.connect(self._train)
         for signal in (self.model.changed, trial.changed, runner.busyChanged):
             signal.connect(self._update_buttons)
         self._new_layers: list[str] = []
@@ -53,6 +54,10 @@ class ScorePage(QWidget):
         self.score_button.setToolTip("" if ready else "Choose a model, plots and flights first")
         self.demo_button.setVisible(self.model.card is None)
         self.demo_button.setEnabled(not self._runner.is_busy)
+
+    def _train(self) -> None:
+        genotype = genotype_in(self._trial.plots.currentLayer())
+        open_algorithm_dialog("trainmodel", {FLIGHTS: None, **self._trial.parameters(), GROUP: genotype})
 
     def _score(self) -> None:
         assert self.model.card is not None

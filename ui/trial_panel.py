@@ -27,8 +27,8 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..processing_provider.call import plain_value
 from ..processing_provider.parameters import BANDS, FLIGHTS, PLOTS, RASTERS
+from ..processing_provider.preselection import best_aligned, is_flights_table, likely_plots
 from .result_rasters import result_tags
 from .widgets import layer_box, open_algorithm_dialog
 
@@ -63,6 +63,8 @@ class TrialPanel(QWidget):
         QgsProject.instance().layersAdded.connect(self._leave_out_results)
         QgsProject.instance().layersAdded.connect(self._prefer_flights_table)
         self._leave_out_results()
+        if (plots := likely_plots()) is not None:
+            self.plots.setLayer(plots)
         self._prefer_flights_table(QgsProject.instance().mapLayers().values())
         self._update()
 
@@ -92,21 +94,10 @@ class TrialPanel(QWidget):
 
     def _prefer_flights_table(self, layers: Iterable[QgsMapLayer]) -> None:
         """Choose a flights table among the layers; one whose flights are aligned, if there is one."""
-        tables = [
-            layer for layer in layers if _has_columns(layer, "path", "bands") and not _has_columns(layer, "plot_id")
-        ]
-        if tables:
-            self.flights.setLayer(max(tables, key=_has_shifts))
+        if (table := best_aligned(filter(is_flights_table, layers))) is not None:
+            self.flights.setLayer(table)
 
     def _open_table(self) -> None:
         path, _ = QFileDialog.getOpenFileName(self, "Open a flights table", "", "Tables (*.csv *.xlsx *.ods *.gpkg)")
         if path:
             self.flights.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(path, Path(path).stem)))
-
-
-def _has_columns(layer: QgsMapLayer, *names: str) -> bool:
-    return isinstance(layer, QgsVectorLayer) and all(layer.fields().lookupField(name) >= 0 for name in names)
-
-
-def _has_shifts(table: QgsVectorLayer) -> bool:
-    return _has_columns(table, "dx") and any(map(plain_value, table.uniqueValues(table.fields().lookupField("dx"))))

@@ -23,7 +23,8 @@ from ..imagery.scoring_season import batches_of
 from ..imagery.source import Imagery
 from ..imagery.visiting import check_overlap
 from ..models.model import Model
-from ..plots.outlines import Outline, plot_outlines
+from ..plots.outlines import Outline, plot_outlines, refuse_repeated
+from ..trial.trait_names import is_lodging, is_plainly_not_lodging
 from .score_plots import named, report_scores
 
 
@@ -45,7 +46,10 @@ def detect_lodging(
     if not 0 < lodged_from <= 100:
         raise PlotScoreError("The area from which a plot counts as lodged must be above 0 and at most 100 per cent.")
     loaded = Model.load(model) if model else None
+    if loaded:
+        _check_trait(loaded.card.trait.name, feedback)
     outlines = plot_outlines(plots, margin)
+    refuse_repeated(outlines)
     flights = open_flights(imagery, feedback.part(0, 0.05))
     if raster:
         check_destination(raster, flights)
@@ -73,6 +77,16 @@ def detect_lodging(
     return replace(found, table=found.table.set_axis(plots.index))
 
 
+def _check_trait(name: str, feedback: Feedback) -> None:
+    if is_plainly_not_lodging(name):
+        raise PlotScoreError(
+            f"The model predicts {name}, which is no lodging score. Use it in 'Score plots', or choose a model that "
+            "was trained on a column of lodging."
+        )
+    if not is_lodging(name):
+        feedback.warn(f"The model's {name} is taken as lodging. If it is another trait, use 'Score plots' instead.")
+
+
 def _by_model(
     found: Lodging,
     model: Model,
@@ -84,7 +98,6 @@ def _by_model(
 ) -> Lodging:
     trait, matching = model.card.trait, fit_flights(model, flights, DEFAULT_LARGEST_GAP, feedback)
     check_after_storm(model.card.inputs, matching, storm)
-    feedback.info(f"The model's {trait.name} is taken as lodging.")
     tables = []
     maps: list[LocalScores] = []
     for batch in batches_of(model, matching, outlines, range(len(outlines)), feedback):

@@ -113,7 +113,8 @@ def train_model(
             path.write_text(training_report(trained, lesson, given.outlines, trials), encoding="utf-8")
     report_scores(table, card, feedback)
     performance, baseline = card.validation.model, card.validation.baseline
-    feedback.info(f"The baseline has {baseline.headline} on the same plots.")
+    if architecture != "Baseline":
+        feedback.info(f"The baseline has {baseline.headline} on the same plots.")
 
     observed = pd.Series(lesson.scores, lesson.positions).reindex(table.index)
     table.insert(table.shape[1] - 1, "error", (table["score"] - observed).abs())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,10 +12,10 @@ from scipy.special import stdtrit
 from ..columns import FLAG, join_flags
 from ..plots.origins import MIXED, OBSERVED, PREDICTED
 from .spatial_model import Estimates, Field, Unsupported
+from .trait_names import is_usually_unwanted
 
 LOW_H2, GOOD_H2 = 0.3, 0.6
 _FEW_DEGREES = 20
-_USUALLY_UNWANTED = r"rust|lodg|disease|blight|mildew|septoria|sever|audpc|damage|incidence"
 _MIXED = Unsupported(
     "predicted and observed scores are mixed",
     "Predictions are smoother, so lines would be compared on different terms. Keep one kind in the column, or tick "
@@ -80,7 +79,7 @@ class Analysis:
             f"{name} mixes predicted and observed scores, so its heritability and standard errors partly describe a "
             f"prediction. {overstated}": self.source == MIXED,
             f"Higher {name} is ranked as better. If it is worse, choose it under 'Traits where lower is better' "
-            "(LOWER_IS_BETTER).": not self.lower_is_better and re.search(_USUALLY_UNWANTED, self.trait, re.IGNORECASE),
+            "(LOWER_IS_BETTER).": not self.lower_is_better and is_usually_unwanted(self.trait),
             f"For {name}, most lines have a single plot, so the error is measured on the replicated ones alone. "
             "Choose by the BLUP, which allows for that.": used["plots"].median() == 1,
             f"For {name}, few replicates measure the error, so heritability and standard errors are themselves "

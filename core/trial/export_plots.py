@@ -12,11 +12,12 @@ from geopandas import GeoDataFrame
 from ..columns import DATE, EXCLUDED, FLAG, PREDICTED_SUFFIX, REVIEW, free_name, join_flags
 from ..dates import parse_dates
 from ..errors import PlotScoreError
-from ..field_book.names import COLS, LINES, PRIORITY, RANGES, ROWS, WALK, called, find_column
+from ..field_book.names import COLS, PRIORITY, RANGES, ROWS, WALK, called, find_column
 from ..field_book.values import CODE
 from ..number_text import parse_number
 from ..plots.attributes import texts
 from ..tables import is_missing
+from .season_columns import GENOTYPES
 
 Cell = float | str | None
 
@@ -29,7 +30,7 @@ _SPELLINGS = {
     "row": ROWS,
     "col": COLS,
     "range": RANGES,
-    "genotype": ("genotype", *LINES[1:], LINES[0], "entry"),  # a bare 'name' could be anything's
+    "genotype": GENOTYPES,
     "rep": ("rep", "replicate", "replication", "repnumber", "repid"),
     "block": ("block", "blocknumber", "subblock"),
     "treatment": ("treatment",),

@@ -20,13 +20,16 @@ SUMMARIES = {
     "senescence": "senes",
 }
 CROSSINGS = {"rise_date": "updat", "rise_day": "upday", "fall_date": "dndat", "fall_day": "dnday"}
-_GENOTYPES = ("genotype", "geno", "gen", "line", "variety", "cultivar", "accession", "accessionname", "germplasm")
+GENOTYPES = (
+    *("genotype", "line", "geno", "gen", "variety", "cultivar", "accession", "accessionname", "germplasm"),
+    *("germplasmname", "name", "entry"),  # a bare 'name' could be anything's, so it comes late
+)
 
 
 def genotype_column(names: Iterable[str]) -> str:
     """The column that names each plot's line, or an empty string."""
     by_spelling = {re.sub(r"[\W_]", "", name.casefold()): name for name in names}
-    return next((by_spelling[one] for one in (*_GENOTYPES, "germplasmname", "entry") if one in by_spelling), "")
+    return next((by_spelling[one] for one in GENOTYPES if one in by_spelling), "")
 
 
 def identity_columns(names: Sequence[str]) -> list[str]:

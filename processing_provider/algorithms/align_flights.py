@@ -24,7 +24,7 @@ class AlignFlights(Algorithm):
     is left alone and the log says so.
     """
 
-    TITLE = "Align flights"
+    TITLE = "2.5 Align flights"
     GROUP = "plots"
     TAGS = "register,coregister,offset,shift,georeference"
 

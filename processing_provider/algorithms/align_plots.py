@@ -28,7 +28,7 @@ class AlignPlots(Algorithm):
     <b>Trim</b> cuts bare edges off plots that take in the alleys. All are cut to the size of a typical canopy.
     """
 
-    TITLE = "Align plots"
+    TITLE = "2.4 Align plots"
     GROUP = "plots"
     TAGS = "snap,shift,fit,adjust,boundaries"
 

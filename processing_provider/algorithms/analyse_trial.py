@@ -14,18 +14,19 @@ from qgis.core import (
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterFeatureSink,
-    QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterField,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QDate, Qt
 
+from ...core.choices import DEFAULT_SCORE_NAME
 from ...core.errors import PlotScoreError
 from ...core.trial.line_columns import LINE_COLUMNS
+from ...core.trial.trait_names import is_usually_unwanted
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
 from ..output import FIELD_TYPES, output_destination, refuse_overwriting_layer, write_output
+from ..preselection import columns_of, genotype_in, learnt_trait, likely_values, preselected, row_and_col_in
 from ..styles import colour_plots
 
 TRAITS, GENOTYPE, ROW, COL, CHECKS, LOWER_IS_BETTER = "TRAITS", "GENOTYPE", "ROW", "COL", "CHECKS", "LOWER_IS_BETTER"
@@ -41,7 +42,8 @@ class AnalyseTrial(Algorithm):
     Choose plots, or a table, with each plot's line, row and column. Every trait is analysed on its own, and so is
     every date and trial. Plots without a value, and those excluded in review, stay out.
 
-    For disease, lodging and the like, say that <b>lower is better</b>. Name the <b>checks</b> to see how far each
+    For disease, lodging and the like, <b>lower is better</b>: columns with such names are chosen for you, so check
+    them against your scale. A model's score goes the way of its trait. Name the <b>checks</b> to see how far each
     line is from them. Lines may have one plot each, if checks are repeated across the field.
 
     In the table of lines, <b>blue</b> is the line's corrected value, with its standard error <b>blue_se</b>.
@@ -53,19 +55,22 @@ class AnalyseTrial(Algorithm):
     prediction, which is smoother than scores by eye.
     """
 
-    TITLE = "Analyse trial"
+    TITLE = "5.1 Analyse trial"
     GROUP = "decide"
     TAGS = "analyze,spats,spatial,heritability,blue,blup,rank,genotype,lines,checks,outliers,reml"
 
     def inputs(self) -> list[p.Parameter]:
         anything = Qgis.ProcessingSourceType.Vector
+        layer = likely_values()
+        row, col = row_and_col_in(layer)
+        lower = p.columns(LOWER_IS_BETTER, "Traits where lower is better", optional=True)
         return [
-            QgsProcessingParameterFeatureSource(p.PLOTS, "Plots, or a table", [anything]),
-            _columns(TRAITS, "Traits", optional=False),
-            _columns(LOWER_IS_BETTER, "Traits where lower is better", optional=True),
-            _with_default(p.column(GENOTYPE, "Genotype"), "genotype"),
-            _with_default(p.column(ROW, "Row"), "row"),
-            _with_default(p.column(COL, "Column"), "col"),
+            p.plots_or_table(layer),
+            p.columns(TRAITS, "Traits"),
+            preselected(lower, list(filter(is_usually_unwanted, columns_of(layer))) or None),
+            _with_default(p.column(GENOTYPE, "Genotype", likely=genotype_in(layer)), "genotype"),
+            _with_default(p.column(ROW, "Row", likely=row), "row"),
+            _with_default(p.column(COL, "Column", likely=col), "col"),
             p.explained(p.text(CHECKS, "Check lines"), "Their names, with commas between them."),
             p.explained(
                 p.column(TREATMENT, "Treatment", optional=True),
@@ -84,7 +89,7 @@ class AnalyseTrial(Algorithm):
             ),
             QgsProcessingParameterFeatureSink(p.OUTPUT, "Lines", anything),
             QgsProcessingParameterFeatureSink(CORRECTED, _CORRECTED_TITLE, anything, optional=True),
-            p.report(),
+            p.report("Report on the lines"),
         ]
 
     def outputs(self) -> list[QgsProcessingOutputDefinition]:
@@ -101,16 +106,16 @@ class AnalyseTrial(Algorithm):
         lines, plots = output_destination(call), output_destination(_towards_corrected(call))
         if lines == plots and not lines.startswith(("memory:", "TEMPORARY_OUTPUT")):
             raise PlotScoreError("The lines and the corrected plots would go to the same file. Give each its own.")
+        self._learnt = learnt_trait(call.layer(p.PLOTS))
 
     def perform(self, call: Call) -> dict[str, Any]:
         report = call.destination(p.REPORT) or None
+        traits = self.parameterAsStrings(call.parameters, TRAITS, call.context)
         result = call.job(
             "analyse_trial",
             plots=self.plots.for_worker(*self.plots.fields.names()),  # other columns show which scores are predicted
-            traits=self.parameterAsStrings(call.parameters, TRAITS, call.context),
-            lower_is_better=[
-                one for one in self.parameterAsStrings(call.parameters, LOWER_IS_BETTER, call.context) if one
-            ],
+            traits=traits,
+            lower_is_better=self._lower_is_better(call, traits),
             genotype=call.text(GENOTYPE),
             row=call.text(ROW),
             col=call.text(COL),
@@ -128,6 +133,20 @@ class AnalyseTrial(Algorithm):
             **{name: result[name.lower()] for name in (VERDICT, H2, ESTIMATED_COUNT, OUTLIER_COUNT)},
         }
 
+    def _lower_is_better(self, call: Call, traits: list[str]) -> list[str]:
+        chosen = [one for one in self.parameterAsStrings(call.parameters, LOWER_IS_BETTER, call.context) if one]
+        # The dialog keeps what it chose for one layer when the user picks another.
+        lower = [one for one in chosen if self.plots.fields.lookupField(one) >= 0 or not is_usually_unwanted(one)]
+        if DEFAULT_SCORE_NAME in traits and DEFAULT_SCORE_NAME not in lower:
+            if self._learnt.lower() in map(str.lower, chosen):
+                return [*lower, DEFAULT_SCORE_NAME]
+            if is_usually_unwanted(self._learnt):
+                call.feedback.pushWarning(
+                    f"'{DEFAULT_SCORE_NAME}' predicts {self._learnt}, and higher is ranked as better. If it is worse, "
+                    f"choose it under 'Traits where lower is better' ({LOWER_IS_BETTER})."
+                )
+        return lower
+
     def _write_plots(self, call: Call, table: Mapping[str, Any]) -> str | None:
         if not output_destination(call):
             return None
@@ -144,12 +163,6 @@ class AnalyseTrial(Algorithm):
 
         call.style(written.destination, style)
         return written.destination
-
-
-def _columns(name: str, title: str, optional: bool) -> p.Parameter:
-    return QgsProcessingParameterField(
-        name, title, parentLayerParameterName=p.PLOTS, allowMultiple=True, optional=optional
-    )
 
 
 def _with_default(parameter: p.Parameter, column: str) -> p.Parameter:

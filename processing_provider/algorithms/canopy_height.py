@@ -35,7 +35,7 @@ class CanopyHeight(Algorithm):
     The <b>height raster</b> has a band for each flight. It can be made without plots.
     """
 
-    TITLE = "Measure canopy height"
+    TITLE = "3.2 Measure canopy height"
     GROUP = "measure"
     TAGS = "dsm,dtm,dem,chm,plant height,volume,biomass,ground"
 

@@ -25,7 +25,7 @@ class CatalogFlights(Algorithm):
     you can correct in QGIS or Excel. Save it beside the flights, and the two can be moved together.
     """
 
-    TITLE = "Catalogue flights"
+    TITLE = "1.2 Catalogue flights"
     GROUP = "prepare"
     TAGS = "catalog,orthomosaic,season,bands,pix4d,metashape,odm,dji"
 

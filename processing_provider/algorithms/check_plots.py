@@ -25,7 +25,7 @@ class CheckPlots(Algorithm):
     The Review page of the PlotScore panel then takes you through them, worst first.
     """
 
-    TITLE = "Check plots"
+    TITLE = "2.6 Check plots"
     GROUP = "plots"
     TAGS = "quality,qc,validate,review,boundaries"
 

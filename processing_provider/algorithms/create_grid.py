@@ -43,7 +43,7 @@ class CreateGrid(Algorithm):
     numbers on the map with your field plan. Wheel tracks and border plots are under Advanced.
     """
 
-    TITLE = "Create a plot grid"
+    TITLE = "2.1 Create a plot grid"
     GROUP = "plots"
     TAGS = "draw,layout,corners,boundaries,polygons,serpentine,alley,range"
 

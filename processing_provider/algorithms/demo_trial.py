@@ -32,7 +32,7 @@ class DemoTrial(Algorithm):
     The true value of every trait is in truth.gpkg, so you can see how near a result comes.
     """
 
-    TITLE = "Create a demo trial"
+    TITLE = "1.1 Create a demo trial"
     GROUP = "prepare"
     TAGS = "example,sample,simulate,tutorial"
 

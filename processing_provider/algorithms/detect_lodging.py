@@ -33,8 +33,8 @@ class DetectLodging(Algorithm):
     The <b>lodging map</b> shows where the crop is down.
     """
 
-    TITLE = "Detect lodging"
-    GROUP = "score"
+    TITLE = "3.3 Detect lodging"
+    GROUP = "measure"
     TAGS = "lodging,storm,wind,hail,flattened,dsm,height,recovery"
 
     def inputs(self) -> list[p.Parameter]:
@@ -76,4 +76,6 @@ class DetectLodging(Algorithm):
             call.style(raster, lambda layer: colour_raster(layer, 1, *result["map_scale"]))
         elif raster:
             call.style(raster, colour_lodging)
+            if call.context.willLoadLayerOnCompletion(raster):  # the plots would hide it, and it hides little of them
+                call.context.layerToLoadOnCompletionDetails(raster).layerSortKey = 1
         return {p.OUTPUT: written.destination, MAP: raster, BEFORE: result["before"], AFTER: result["after"]}

@@ -33,7 +33,7 @@ class DetectPlots(Algorithm):
     Check the result against your field plan, and then run 'Align plots' to fit each plot to its own canopy.
     """
 
-    TITLE = "Detect plots"
+    TITLE = "2.2 Detect plots"
     GROUP = "plots"
     TAGS = "find,segment,automatic,grid,boundaries"
 

@@ -9,16 +9,17 @@ from qgis.core import (
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterFeatureSink,
-    QgsProcessingParameterFeatureSource,
     QgsVectorLayer,
 )
 
+from ...core.choices import DEFAULT_SCORE_NAME
 from ...core.errors import PlotScoreError
 from ...core.models.card import read_card
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
 from ..output import output_destination
+from ..preselection import genotype_in, has_columns, learnt_trait, likely
 from ..styles import MODEL_PROPERTY, colour_scores
 from .train_model import GROUP, MEASURES, POSITIVE
 
@@ -53,22 +54,23 @@ class EvaluateScores(Algorithm):
 
     Plots excluded in review stay out. For a result with a row per plot and date, choose the date.
 
-    In the layer of errors, <b>error</b> is predicted minus observed: yellow plots were scored too high, and purple
+    In the layer of errors, <b>error</b> is predicted minus observed: red plots were scored too high, and blue
     ones too low.
     """
 
-    TITLE = "Evaluate scores"
+    TITLE = "4.4 Evaluate scores"
     GROUP = "score"
     TAGS = "accuracy,validate,report,r2,rmse,confusion matrix,error,compare"
 
     def inputs(self) -> list[p.Parameter]:
         anything = Qgis.ProcessingSourceType.Vector
+        layer = likely(lambda layer: has_columns(layer, DEFAULT_SCORE_NAME))
         return [
-            QgsProcessingParameterFeatureSource(p.PLOTS, "Plots, or a table", [anything]),
-            p.column(OBSERVED, "Observed scores"),
-            p.column(PREDICTED, "Predicted scores"),
+            p.plots_or_table(layer),
+            p.column(OBSERVED, "Observed scores", likely=learnt_trait(layer)),
+            p.column(PREDICTED, "Predicted scores", likely=DEFAULT_SCORE_NAME),
             p.explained(
-                p.column(GROUP, "Genotype, or another group", optional=True),
+                p.column(GROUP, "Genotype, or another group", optional=True, likely=genotype_in(layer)),
                 "For comparing lines, and for the intervals. If empty, the column called genotype.",
             ),
             p.explained(
@@ -86,7 +88,7 @@ class EvaluateScores(Algorithm):
                     "To check whether it was trained on these plots. If empty, the one that the layer remembers.",
                 ),
             ),
-            p.report(),
+            p.report("Report on the scores"),
             QgsProcessingParameterFeatureSink(p.OUTPUT, "Errors", anything, optional=True),
         ]
 

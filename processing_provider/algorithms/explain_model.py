@@ -26,7 +26,7 @@ class ExplainModel(Algorithm):
     The model must have a network in it: the baseline has no map.
     """
 
-    TITLE = "Explain a model"
+    TITLE = "4.5 Explain a model"
     GROUP = "score"
     TAGS = "grad-cam,heat map,saliency,attention,patches"
 
@@ -37,7 +37,7 @@ class ExplainModel(Algorithm):
             p.model(),
             *p.advanced(p.largest_gap()),
             QgsProcessingParameterRasterDestination(MAP, "Where the model sees the trait"),
-            p.report(),
+            p.report("Report on the explanation"),
         ]
 
     def perform(self, call: Call) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from qgis.core import (
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
     QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterField,
     QgsProcessingParameterFileDestination,
     QgsProcessingUtils,
 )
@@ -19,6 +18,7 @@ from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call, file_of
 from ..plot_source import PlotSource
+from ..preselection import id_in, likely_lines, likely_values, preselected
 from .evaluate_scores import remembered_model
 
 ID, TRAITS, FORMAT, LINES, GENOTYPE, ROW, COL = "ID", "TRAITS", "FORMAT", "LINES", "GENOTYPE", "ROW", "COL"
@@ -47,20 +47,22 @@ class ExportScores(Algorithm):
     names such as 007.
     """
 
-    TITLE = "Export scores"
+    TITLE = "5.2 Export scores"
     GROUP = "decide"
     TAGS = "excel,xlsx,csv,workbook,field book,breedbase,statgensta,r,save,lines,ranking"
 
     def inputs(self) -> list[p.Parameter]:
         anything = [Qgis.ProcessingSourceType.Vector]
         recognised = "If empty, it is recognised by its name."
+        layer = likely_values()
+        lines = QgsProcessingParameterFeatureSource(LINES, "Lines from the trial analysis", anything, optional=True)
         return [
-            QgsProcessingParameterFeatureSource(p.PLOTS, "Plots, or a table", anything),
-            p.column(ID, "Id column"),
-            _columns(TRAITS, "Traits"),
+            p.plots_or_table(layer),
+            p.column(ID, "Id column", likely=id_in(layer)),
+            p.columns(TRAITS, "Traits", optional=True),
             p.choice(FORMAT, "Format", list(EXTENSIONS), EXCEL),
             p.explained(p.column(GENOTYPE, "Genotype", optional=True), recognised),
-            QgsProcessingParameterFeatureSource(LINES, "Lines from the trial analysis", anything, optional=True),
+            preselected(lines, likely_lines()),
             *p.advanced(
                 p.explained(
                     p.text(VARIABLES, "Breedbase variables, one a line", lines=True),
@@ -70,7 +72,7 @@ class ExportScores(Algorithm):
                 p.explained(p.column(COL, "Column", optional=True), recognised),
                 p.explained(p.column(p.TRIAL, "Column that names each plot's trial", optional=True), recognised),
                 p.explained(
-                    _columns(PREDICTED, "Other traits that are predictions"),
+                    p.columns(PREDICTED, "Other traits that are predictions", optional=True),
                     "A model's scores are recognised as long as the layer has their _lo and _hi columns.",
                 ),
                 p.explained(
@@ -117,7 +119,3 @@ class ExportScores(Algorithm):
 
     def _chosen(self, call: Call, name: str) -> list[str]:
         return [one for one in self.parameterAsStrings(call.parameters, name, call.context) if one]
-
-
-def _columns(name: str, title: str) -> p.Parameter:
-    return QgsProcessingParameterField(name, title, parentLayerParameterName=p.PLOTS, allowMultiple=True, optional=True)

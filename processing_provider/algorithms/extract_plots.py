@@ -31,7 +31,7 @@ class ExtractPlots(Algorithm):
     Each flight gets a subfolder. The table index.csv lists every plot and date with its file, or says why it has none.
     """
 
-    TITLE = "Extract plot images"
+    TITLE = "3.6 Extract plot images"
     GROUP = "measure"
     TAGS = "clip,crop,cut,chips,rectify,png"
 

@@ -21,7 +21,7 @@ class IndexRaster(Algorithm):
     You do not need this raster to get numbers for plots: 'Measure indices per plot' works from the flights.
     """
 
-    TITLE = "Make an index raster"
+    TITLE = "3.5 Make an index raster"
     GROUP = "measure"
     TAGS = "ndvi,ndre,map,calculator,vegetation index"
 

@@ -82,7 +82,7 @@ class JoinFieldBook(Algorithm):
     a plot has both, the new one counts, and the old one goes to a column such as rust_earlier.
     """
 
-    TITLE = "Join field book"
+    TITLE = "2.3 Join field book"
     GROUP = "plots"
     TAGS = "excel,csv,field map,layout,design,genotype,breedbase,import,scores"
 

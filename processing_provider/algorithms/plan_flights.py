@@ -55,8 +55,8 @@ class PlanFlights(Algorithm):
     Read the <b>report</b> first. The table has a row for every plan that was tried.
     """
 
-    TITLE = "Plan next season's flights"
-    GROUP = "score"
+    TITLE = "5.3 Plan next season's flights"
+    GROUP = "decide"
     TAGS = "schedule,camera,bands,dates,early,drought,cost,rgb,multispectral"
 
     def inputs(self) -> list[p.Parameter]:
@@ -66,7 +66,7 @@ class PlanFlights(Algorithm):
                 p.number(LOSS, "Accuracy that you would give up, in per cent", DEFAULT_PLAN_LOSS),
                 "At 5, an R² of 0.80 may fall to 0.76, or an AUC of 0.95 to 0.94.",
             ),
-            p.report(),
+            p.report("Report on the flight plan"),
             QgsProcessingParameterFeatureSink(p.OUTPUT, "Flight plans", Qgis.ProcessingSourceType.Vector),
         ]
 

@@ -26,7 +26,7 @@ class PlotIndices(Algorithm):
     The map shows one date. The PlotScore panel switches to other dates and columns.
     """
 
-    TITLE = "Measure indices per plot"
+    TITLE = "3.1 Measure indices per plot"
     GROUP = "measure"
     TAGS = "ndvi,ndre,zonal,statistics,canopy cover,thermal,vegetation index"
 

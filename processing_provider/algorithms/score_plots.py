@@ -34,7 +34,7 @@ class ScorePlots(Algorithm):
     unlike any that the model has seen, whose scores you should check by eye.
     """
 
-    TITLE = "Score plots"
+    TITLE = "4.3 Score plots"
     GROUP = "score"
     TAGS = "predict,apply,weights,disease,rust"
 

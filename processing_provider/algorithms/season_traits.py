@@ -5,8 +5,6 @@ from typing import Any
 from qgis.core import (
     Qgis,
     QgsProcessingParameterFeatureSink,
-    QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterField,
     QgsVectorLayer,
 )
 
@@ -18,7 +16,8 @@ from ..algorithm import Algorithm
 from ..call import Call
 from ..long_source import LongSource
 from ..output import output_destination
-from ..styles import colour_plots
+from ..preselection import id_in, likely
+from ..styles import colour_plots, flight_dates
 
 ID, TRAITS, THRESHOLD, SOWN, DATE_FIELD = "ID", "TRAITS", "THRESHOLD", "SOWN", "DATE_FIELD"
 AREA_FROM, AREA_TO, AVERAGE_REPEATS = "AREA_FROM", "AREA_TO", "AVERAGE_REPEATS"
@@ -43,7 +42,7 @@ class SeasonTraits(Algorithm):
     area. What cannot be measured is left empty, and <b>flag</b> says why. Plots excluded in review get no values.
     """
 
-    TITLE = "Summarise the season"
+    TITLE = "3.4 Summarise the season"
     GROUP = "measure"
     TAGS = "season traits,audpc,auc,area under the curve,peak,growth,senescence,maturity,threshold,wide,pivot"
 
@@ -51,10 +50,11 @@ class SeasonTraits(Algorithm):
 
     def inputs(self) -> list[p.Parameter]:
         anything = Qgis.ProcessingSourceType.Vector
+        layer = likely(lambda layer: bool(flight_dates(layer)))
         return [
-            QgsProcessingParameterFeatureSource(p.PLOTS, "Plots or a table, with a row per plot and date", [anything]),
-            p.column(ID, "Plot id"),
-            QgsProcessingParameterField(TRAITS, "Traits", parentLayerParameterName=p.PLOTS, allowMultiple=True),
+            p.plots_or_table(layer, "Plots or a table, with a row per plot and date"),
+            p.column(ID, "Plot id", likely=id_in(layer)),
+            p.columns(TRAITS, "Traits"),
             p.explained(
                 p.number(THRESHOLD, "Threshold, to find when it is crossed", least=None),
                 "In the trait's own units, such as 0.5 for cover. It applies to every trait chosen.",

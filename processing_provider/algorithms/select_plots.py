@@ -28,7 +28,7 @@ class SelectPlots(Algorithm):
     time is short, leave out the highest numbers, and not the end of the walk.
     """
 
-    TITLE = "Choose plots to score by eye"
+    TITLE = "4.1 Choose plots to score by eye"
     GROUP = "score"
     TAGS = "select,sample,subset,active learning,walk,training set"
 
@@ -37,7 +37,7 @@ class SelectPlots(Algorithm):
             p.plots(),
             *p.imagery(),
             p.integer(COUNT, "Number of plots to choose", 60, least=1),
-            p.column(GROUP, "Genotype", optional=True),
+            p.genotype(GROUP),
             p.column(SCORED, "Scores already made", optional=True),
             p.model("Model of the trait", optional=True),
             *p.advanced(p.margin(), *p.seasons()),

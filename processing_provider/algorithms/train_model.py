@@ -5,6 +5,8 @@ from typing import Any
 from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputNumber, QgsProcessingParameterFileDestination
 
 from ...core.choices import ARCHITECTURES, DEFAULT_ARCHITECTURE, FEATURE_SETS, WITH_HEIGHT
+from ...core.columns import find_id_field
+from ...core.errors import PlotScoreError
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
@@ -53,7 +55,7 @@ class TrainModel(Algorithm):
     <b>score_uncertainty</b> to find plots worth a visit. Save the model file to use it with 'Score plots'.
     """
 
-    TITLE = "Train a model"
+    TITLE = "4.2 Train a model"
     GROUP = "score"
     TAGS = "trinet,cnn,blstm,disease,rust,lodging,drought,machine learning,deep learning,regression,classification"
 
@@ -66,7 +68,7 @@ class TrainModel(Algorithm):
                 p.number(HIGHEST, "Highest possible score (if empty, the highest given)", least=None),
             ),
             QgsProcessingParameterFileDestination(p.MODEL, "Model file", p.MODEL_FILTER),
-            p.report(),
+            p.report("Report on the model"),
             p.plots_output("Scored plots"),
         ]
 
@@ -97,7 +99,7 @@ def lesson_inputs(architecture: str) -> list[p.Parameter]:
         p.plots(),
         *p.imagery(),
         p.column(TARGET, "Visual scores to learn"),
-        p.column(GROUP, "Genotype, or another group to hold out", optional=True),
+        p.genotype(GROUP, "Genotype, or another group to hold out"),
         p.switch(UNREPLICATED, "The trial is unreplicated"),
         p.explained(
             p.text(POSITIVE, "For labels, the one that counts as yes"),
@@ -119,6 +121,8 @@ def lesson_inputs(architecture: str) -> list[p.Parameter]:
 
 def lesson_arguments(call: Call, plots: PlotSource) -> dict[str, Any]:
     target, group, trial = call.text(TARGET), call.text(GROUP), call.text(p.TRIAL)
+    if target.lower() == "fid" or find_id_field([target]):  # a model learns the place in the field all too well
+        raise PlotScoreError(f"'{target}' numbers the plots. Choose the column with your scores ({TARGET}).")
     return {
         "plots": plots.for_worker(target, group, plots.review_column, plots.trial_column(trial)),
         "target": target,
