@@ -2,7 +2,7 @@ PYTHON ?= python3
 RUN := .make/run
 ENV := .conda/.complete
 
-.PHONY: demo test lint zip bench env workflows reference wheel test-wheel
+.PHONY: demo test lint zip bench env workflows reference wheel test-wheel tutorial
 
 demo: $(ENV) zip  ## the main job in real QGIS, on a simulated trial
 	rm -rf build/demo
@@ -37,6 +37,9 @@ bench-%: $(ENV)
 
 reference: $(ENV) zip  ## rewrites docs/reference.md
 	$(RUN) python .make/desktop.py dist/plotscore.zip .make/reference.py docs
+
+tutorial: $(ENV) zip  ## retakes the tutorial's pictures
+	$(RUN) python .make/desktop.py dist/plotscore.zip .make/tutorial.py docs/pictures
 
 workflows: $(ENV) zip  ## rewrites the ready-made models
 	$(RUN) python .make/desktop.py dist/plotscore.zip .make/workflows.py processing_provider/models

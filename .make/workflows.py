@@ -61,6 +61,8 @@ class Workflow:
         if name not in self._asked:
             own, box = definition.clone(), QgsProcessingModelParameter(name)
             own.setName(name)
+            if name == "TARGET":  # a model's file forgets an empty default, and QGIS would choose the first column
+                own.setGuiDefaultValueOverride("visual_score")
             box.setPosition(QPointF(130, 50 + 55 * len(self._asked)))
             self.model.addModelParameter(own, box)
             self._asked.append(name)

@@ -120,7 +120,7 @@ def imagery() -> list[Parameter]:
     )
     preselected(table, likely_flights())
     return [
-        explained(table, "Made by 'Catalogue flights'. Filter it, or select rows, to use only some flights."),
+        explained(table, "Made by 'Catalogue flights'. Filter it to use only some flights; empty it to use rasters."),
         *rasters(),
     ]
 

@@ -97,12 +97,18 @@ def row_and_col_in(layer: QgsVectorLayer | None) -> tuple[str, str]:
     return next((pair for pair in pairs if has_columns(layer, *pair)), pairs[0])
 
 
-def learnt_trait(layer: QgsVectorLayer | None) -> str:
-    """The trait of the model that scored the layer, if it remembers one."""
+def remembered_model(layer: QgsVectorLayer | None) -> str | None:
+    """The model that scored the layer, unless its file has gone or cannot be read."""
+    path = "" if layer is None else str(layer.customProperty(MODEL_PROPERTY, ""))
     try:
-        return "" if layer is None else read_card(Path(layer.customProperty(MODEL_PROPERTY, ""))).trait.name
+        read_card(Path(path))
     except PlotScoreError:
-        return ""
+        return None
+    return path
+
+
+def learnt_trait(layer: QgsVectorLayer | None) -> str:
+    return read_card(Path(model)).trait.name if (model := remembered_model(layer)) else ""
 
 
 def columns_of(layer: QgsVectorLayer | None) -> list[str]:

@@ -17,7 +17,8 @@ from ..imagery.reader import Flight, open_flights
 from ..imagery.result_raster import check_destination
 from ..imagery.source import Imagery
 from ..imagery.visiting import NO_IMAGERY, check_overlap, map_plots
-from ..plots.outlines import Outline, plot_outlines, refuse_repeated
+from ..plots.long_layers import refuse_long
+from ..plots.outlines import Outline, plot_outlines
 from .height_raster import write_heights
 
 
@@ -43,7 +44,7 @@ def canopy_height(
     `ground` is a DTM or a DSM of bare soil. `correct` levels each flight on its own bare ground.
     """
     outlines = plot_outlines(plots, margin)
-    refuse_repeated(outlines)
+    refuse_long(plots.columns, outlines)
     flights = open_flights(imagery, feedback.part(0, 0.1))
     if raster:
         check_destination(raster, flights, ground)

@@ -23,7 +23,8 @@ from ..imagery.scoring_season import batches_of
 from ..imagery.source import Imagery
 from ..imagery.visiting import check_overlap
 from ..models.model import Model
-from ..plots.outlines import Outline, plot_outlines, refuse_repeated
+from ..plots.long_layers import refuse_long
+from ..plots.outlines import Outline, plot_outlines
 from ..trial.trait_names import is_lodging, is_plainly_not_lodging
 from .score_plots import named, report_scores
 
@@ -49,7 +50,7 @@ def detect_lodging(
     if loaded:
         _check_trait(loaded.card.trait.name, feedback)
     outlines = plot_outlines(plots, margin)
-    refuse_repeated(outlines)
+    refuse_long(plots.columns, outlines)
     flights = open_flights(imagery, feedback.part(0, 0.05))
     if raster:
         check_destination(raster, flights)

@@ -16,7 +16,8 @@ from ..imagery.source import Imagery
 from ..imagery.statistics import PlotMeter, column_name, vegetation_rule
 from ..imagery.suitability import indices_for
 from ..imagery.visiting import NO_IMAGERY, check_overlap, map_plots
-from ..plots.outlines import Outline, plot_outlines, refuse_repeated
+from ..plots.long_layers import refuse_long
+from ..plots.outlines import Outline, plot_outlines
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def plot_indices(
     if unknown := set(statistics) - set(STATISTICS):
         raise PlotScoreError(f"'{unknown.pop()}' is not a statistic. Use {', '.join(STATISTICS)}.")
     outlines = plot_outlines(plots, margin)
-    refuse_repeated(outlines)
+    refuse_long(plots.columns, outlines)
     flights = open_flights(imagery, feedback.part(0, 0.1))
     chosen = indices_for(flights, indices, formulas, feedback)
     check_overlap(flights, outlines, feedback)

@@ -75,6 +75,8 @@ def train_model(
         raise PlotScoreError("The model file's name must end in .safetensors, and the report's in .html.")
     refuse_overwriting(model, [base_model] if base_model else [])
     base = Model.load(base_model) if base_model else None
+    if base and base.card.trait.name.lower() != target.lower():
+        feedback.warn(f"The model to adapt learnt '{base.card.trait.name}'. It helps only if '{target}' is that trait.")
     reading = 0.7 if base or architecture == "Baseline" else 0.1
     given = read_lesson(
         plots,
@@ -101,7 +103,8 @@ def train_model(
         recipe = adapting(_on_flights(base, read, largest_gap), lesson, feedback.part(reading, 0.9))
     else:
         recipe = recipe_for(architecture, lesson, feedback)
-    feedback.info(f"Training {architecture} on {len(lesson.scores)} scored plots and {len(read.flights)} flights.")
+    flights = f"{len(read.flights)} flights" if len(read.flights) > 1 else "one flight"
+    feedback.info(f"Training {architecture} on {len(lesson.scores)} scored plots and {flights}.")
     step = feedback.part(0.9 if base else reading, 1)
     trained = train(architecture, recipe, lesson, read.inputs, given.held_out, trials, step)
 

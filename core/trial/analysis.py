@@ -72,6 +72,7 @@ class Analysis:
         if not self.estimates:
             return []
         name, used = f"'{self.trait}'", self.lines[self.lines["plots"] > 0]
+        is_below_zero = self.lines["blue"].min() < 0 <= self.plots["value"].min()
         overstated = "Predictions are smoother than scores by eye, so the lines look better known than they are."
         said = {
             f"{name} was predicted by a model, so its heritability and standard errors describe the prediction, and "
@@ -80,6 +81,8 @@ class Analysis:
             f"prediction. {overstated}": self.source == MIXED,
             f"Higher {name} is ranked as better. If it is worse, choose it under 'Traits where lower is better' "
             "(LOWER_IS_BETTER).": not self.lower_is_better and is_usually_unwanted(self.trait),
+            f"Some lines' corrected {name} is below zero, although no plot's is: their plots lie where the trend is "
+            "high. Read those values as zero, and do not tell such lines apart.": is_below_zero,
             f"For {name}, most lines have a single plot, so the error is measured on the replicated ones alone. "
             "Choose by the BLUP, which allows for that.": used["plots"].median() == 1,
             f"For {name}, few replicates measure the error, so heritability and standard errors are themselves "

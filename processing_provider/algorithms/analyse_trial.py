@@ -26,8 +26,16 @@ from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
 from ..output import FIELD_TYPES, output_destination, refuse_overwriting_layer, write_output
-from ..preselection import columns_of, genotype_in, learnt_trait, likely_values, preselected, row_and_col_in
-from ..styles import colour_plots
+from ..preselection import (
+    columns_of,
+    genotype_in,
+    learnt_trait,
+    likely_values,
+    preselected,
+    remembered_model,
+    row_and_col_in,
+)
+from ..styles import MODEL_PROPERTY, colour_plots
 
 TRAITS, GENOTYPE, ROW, COL, CHECKS, LOWER_IS_BETTER = "TRAITS", "GENOTYPE", "ROW", "COL", "CHECKS", "LOWER_IS_BETTER"
 TREATMENT, BLOCK, ALLOW_MIXED, CORRECTED = "TREATMENT", "BLOCK", "ALLOW_MIXED", "CORRECTED"
@@ -106,7 +114,7 @@ class AnalyseTrial(Algorithm):
         lines, plots = output_destination(call), output_destination(_towards_corrected(call))
         if lines == plots and not lines.startswith(("memory:", "TEMPORARY_OUTPUT")):
             raise PlotScoreError("The lines and the corrected plots would go to the same file. Give each its own.")
-        self._learnt = learnt_trait(call.layer(p.PLOTS))
+        self._model, self._learnt = remembered_model(call.layer(p.PLOTS)), learnt_trait(call.layer(p.PLOTS))
 
     def perform(self, call: Call) -> dict[str, Any]:
         report = call.destination(p.REPORT) or None
@@ -158,6 +166,7 @@ class AnalyseTrial(Algorithm):
                 details.name = _CORRECTED_TITLE
 
         def style(layer: QgsVectorLayer) -> None:
+            layer.setCustomProperty(MODEL_PROPERTY, self._model or "")
             if layer.geometryType() == Qgis.GeometryType.Polygon:
                 colour_plots(layer, next(iter(written.names.values())))
 

@@ -15,6 +15,7 @@ from ..call import Call, file_of
 from ..imagery_source import imagery_of
 from ..plot_source import PlotSource
 from ..styles import colour_plots, colour_raster
+from .plot_indices import with_dates
 
 GROUND, BARE_DATE, ALLEYS_ONLY, AS_THEY_ARE, MAP = "GROUND", "BARE_DATE", "ALLEYS_ONLY", "AS_THEY_ARE", "MAP"
 
@@ -84,7 +85,7 @@ class CanopyHeight(Algorithm):
         }
         results = {MAP: raster}
         if self._has_plots:
-            result = call.job("canopy_height", plots=self.plots.for_worker(), margin=call.number(p.MARGIN), **shared)
+            result = call.job("canopy_height", plots=with_dates(self.plots), margin=call.number(p.MARGIN), **shared)
             if call.parameters.get(p.OUTPUT):
                 written = self.plots.write(call, result["table"])
                 call.style(written.destination, lambda layer: colour_plots(layer, written.names["height"]))

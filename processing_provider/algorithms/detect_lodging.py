@@ -9,6 +9,7 @@ from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
 from ..styles import colour_lodging, colour_raster, colour_scores
+from .plot_indices import with_dates
 
 EVENT_DATE, LODGED_FROM, MAP, BEFORE, AFTER = "EVENT_DATE", "LODGED_FROM", "MAP", "BEFORE", "AFTER"
 
@@ -61,7 +62,7 @@ class DetectLodging(Algorithm):
         raster = self.parameterAsOutputLayer(call.parameters, MAP, call.context) or None
         result = call.job(
             "detect_lodging",
-            plots=self.plots.for_worker(),
+            plots=with_dates(self.plots),
             imagery=self.imagery,
             raster=raster,
             event_date=call.date(EVENT_DATE),

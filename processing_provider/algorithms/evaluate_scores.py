@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -13,13 +12,11 @@ from qgis.core import (
 )
 
 from ...core.choices import DEFAULT_SCORE_NAME
-from ...core.errors import PlotScoreError
-from ...core.models.card import read_card
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
 from ..output import output_destination
-from ..preselection import genotype_in, has_columns, learnt_trait, likely
+from ..preselection import genotype_in, has_columns, learnt_trait, likely, remembered_model
 from ..styles import MODEL_PROPERTY, colour_scores
 from .train_model import GROUP, MEASURES, POSITIVE
 
@@ -132,18 +129,9 @@ class EvaluateScores(Algorithm):
         written = self.plots.write(call, result["table"], outdated="no (observed|predicted) score|of another date")
 
         def style(layer: QgsVectorLayer) -> None:
+            layer.setCustomProperty(MODEL_PROPERTY, self._model or "")
             if layer.geometryType() == Qgis.GeometryType.Polygon:
                 colour_scores(layer, [written.names["error"]], -result["reach"], result["reach"])
 
         call.style(written.destination, style)
         return written.destination
-
-
-def remembered_model(layer: QgsVectorLayer | None) -> str | None:
-    """The model that scored the layer, unless its file has gone or cannot be read."""
-    path = "" if layer is None else str(layer.customProperty(MODEL_PROPERTY, ""))
-    try:
-        read_card(Path(path))
-    except PlotScoreError:
-        return None
-    return path

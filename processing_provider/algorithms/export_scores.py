@@ -18,8 +18,7 @@ from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call, file_of
 from ..plot_source import PlotSource
-from ..preselection import id_in, likely_lines, likely_values, preselected
-from .evaluate_scores import remembered_model
+from ..preselection import id_in, likely_lines, likely_values, preselected, remembered_model
 
 ID, TRAITS, FORMAT, LINES, GENOTYPE, ROW, COL = "ID", "TRAITS", "FORMAT", "LINES", "GENOTYPE", "ROW", "COL"
 PREDICTED, VARIABLES = "PREDICTED", "VARIABLES"

@@ -3,9 +3,11 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.choices import DEFAULT_STATISTICS, STATISTICS
+from ...core.columns import DATE
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
+from ..plot_source import PlotSource
 from ..styles import colour_plots
 
 CHOSEN_STATISTICS, VEGETATION_ONLY, VEGETATION = "STATISTICS", "VEGETATION_ONLY", "VEGETATION"
@@ -50,7 +52,7 @@ class PlotIndices(Algorithm):
     def perform(self, call: Call) -> dict[str, Any]:
         result = call.job(
             "plot_indices",
-            plots=self.plots.for_worker(),
+            plots=with_dates(self.plots),
             imagery=self.imagery,
             indices=call.choices(p.INDICES),
             formulas=call.text(p.FORMULAS),
@@ -63,3 +65,8 @@ class PlotIndices(Algorithm):
         _date, first_index, *_ = written.names.values()
         call.style(written.destination, lambda layer: colour_plots(layer, first_index))
         return {p.OUTPUT: written.destination}
+
+
+def with_dates(plots: PlotSource) -> dict[str, Any]:
+    """By its dates, the job knows a result that was chosen in place of the plots."""
+    return plots.for_worker(*(name for name in plots.fields.names() if name.lower() == DATE))

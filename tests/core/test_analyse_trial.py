@@ -191,3 +191,9 @@ def test_a_season_trait_of_predicted_scores_is_still_a_prediction():
         season_traits(long.assign(score_lo=0, score_hi=9), "id", ["score", "rust"]).table, geometry=[None]
     )
     assert is_prediction(table, "score_auc") and not is_prediction(table, "rust_auc")
+
+
+def test_corrected_values_below_zero_are_explained(plots):
+    plots["fallen"] = (plots["grain"] - plots["grain"].median()).clip(lower=0)
+    lines, _, warnings = analysed(plots, ["fallen"])
+    assert lines["blue"].min() < 0 and "below zero" in warnings

@@ -116,3 +116,8 @@ def test_a_rating_is_put_on_the_lodging_score_with_a_warning(small, storm, tmp_p
     table = detect_lodging(plots, imagery, model=model, feedback=heard.feedback).table
     np.testing.assert_allclose(table.lodg_score, (table.score - 1) * 12.5)
     assert "puts 1 at 0 and 9 at 100" in heard.text("warning")
+
+
+def test_a_model_of_another_trait_is_refused(tiny, tiny_models):
+    with pytest.raises(PlotScoreError, match="predicts rust, which is no lodging score"):
+        detect_lodging(gpd.read_file(tiny.plots), Imagery(tiny.flights), model=tiny_models["Baseline"])
