@@ -67,20 +67,31 @@ def launch(archive: Path, script: Path, folder: Path) -> int:
 
 def inside_qgis(archive: str, script: str, folder: str, passed: str) -> None:
     import pyplugin_installer
-    from qgis.core import QgsProject
+    from qgis.core import Qgis, QgsProject
     from qgis.PyQt.QtCore import QTimer
-    from qgis.utils import iface
+    from qgis.PyQt.QtWidgets import QApplication, QLabel
+    from qgis.utils import iface, plugins
 
     def fail(*error: object) -> None:
         traceback.print_exception(*error, file=sys.__stderr__)
         sys.__stderr__.flush()
         os._exit(1)
 
+    def refuse_dialog() -> None:
+        if dialog := QApplication.activeModalWidget():
+            raise RuntimeError(" ".join(label.text() for label in dialog.findChildren(QLabel)))
+
     def run() -> None:
         sys.excepthook = fail  # QGIS's own would wait for a click
         iface.mainWindow().setGeometry(0, 0, *_SCREEN)
+        watch = QTimer(interval=200, timeout=refuse_dialog)  # with which QGIS would report a broken plugin
+        watch.start()
         pyplugin_installer.instance().installFromZipFile(archive)
-        iface.messageBar().clearWidgets()
+        watch.stop()
+        assert "plotscore" in plugins, "The plugin did not load"
+        for item in iface.messageBar().items():
+            if item.level() == Qgis.MessageLevel.Success:  # QGIS's own word that the plugin is installed
+                iface.messageBar().popWidget(item)
         sys.path.append(str(Path(script).parent))
         runpy.run_path(script)["main"](iface, Path(folder))
         Path(passed).touch()

@@ -27,11 +27,13 @@ from .algorithms.review_pictures import ReviewPictures
 from .algorithms.score_plots import ScorePlots
 from .algorithms.season_traits import SeasonTraits
 from .algorithms.select_plots import SelectPlots
+from .algorithms.set_up import SetUp
 from .algorithms.train_model import TrainModel
 from .interpreter import SETTING, SETTING_TITLE
 from .workflows import load_workflows
 
 ALGORITHMS = (
+    SetUp,
     DemoTrial,
     CatalogFlights,
     CreateGrid,

@@ -60,7 +60,7 @@ class ScorePage(QWidget):
         open_algorithm_dialog("trainmodel", {FLIGHTS: None, **self._trial.parameters(), GROUP: genotype})
 
     def _score(self) -> None:
-        assert self.model.card is not None
+        assert self.model.card is not None  # nosec B101
         output = QgsProcessingOutputLayerDefinition(QgsProcessing.TEMPORARY_OUTPUT, QgsProject.instance())
         output.destinationName = f"{self.model.card.trait.name} scores"
         parameters = {**self._trial.parameters(), MODEL: self.model.file.filePath(), OUTPUT: output}
