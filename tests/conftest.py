@@ -49,3 +49,8 @@ def plugin_zip(tmp_path_factory):
     path = tmp_path_factory.mktemp("dist") / "plotscore.zip"
     subprocess.run([sys.executable, ROOT / ".make" / "package.py", path], check=True)
     return path
+
+
+def pytest_collection_modifyitems(items):
+    """The longest first, so that no core stands idle at the end."""
+    items.sort(key=lambda item: item.path.name != "test_desktop.py")

@@ -29,11 +29,13 @@ def run_tests(plugin_zip, folder, *modules, **files):
     in_desktop(plugin_zip, ROOT / "tests/in_qgis/start.py", folder, PLOTSCORE_TEST=json.dumps(settings))
 
 
-def test_algorithms_and_dock(plugin_zip, tiny, tiny_models, tmp_path):
+@pytest.mark.parametrize("part", range(3))
+def test_algorithms_and_dock(part, plugin_zip, tiny, tiny_models, tmp_path):
+    """In parts, so that they can run side by side."""
     files = {"plots": tiny.plots, "flights": tiny.flights, "picture": tiny.picture, **tiny_models}
     modules = {path.stem for path in (ROOT / "tests/in_qgis").glob("test_*.py")} - {"test_wheat_season"}
     # test_plugin unloads the plugin, so it goes last.
-    run_tests(plugin_zip, tmp_path, *sorted(modules, key=lambda name: (name == "test_plugin", name)), **files)
+    run_tests(plugin_zip, tmp_path, *sorted(modules, key=lambda name: (name == "test_plugin", name))[part::3], **files)
 
 
 @needs_real_data

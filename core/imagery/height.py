@@ -68,8 +68,7 @@ def with_height(
         return extended
 
     measured = dict(zip(wanting, parallel_map(measure, wanting, feedback), strict=True))
-    for flight in measured.values():
-        _report(flight, feedback)
+    _report(list(measured.values()), feedback)
     return [measured.get(flight, flight) for flight in flights]
 
 
@@ -122,13 +121,15 @@ def _shared_reference(flights: Sequence[Flight], choice: GroundChoice) -> Refere
     return Reference(f"the bare soil of {first.date}", surface) if surface else None
 
 
-def _report(flight: Flight, feedback: Feedback) -> None:
-    heights = heights_of(flight)
-    ground = heights.ground
-    if ground.bare:
-        feedback.info(
-            f"Ground for {flight.name} is from {ground.source}. Remaining error: {100 * ground.error:.1f} cm."
-        )
-    if ground.flag:
-        remedy = " If they are in metres, give the DSM a scale of 1." if heights.dsm.unit_is_guessed else ""
-        feedback.warn(f"Height on {flight.name}: {ground.flag}.{remedy}")
+def _report(flights: Sequence[Flight], feedback: Feedback) -> None:
+    errors: dict[str, list[str]] = {}
+    for flight in flights:
+        heights = heights_of(flight)
+        ground = heights.ground
+        if ground.bare:
+            errors.setdefault(ground.source, []).append(f"{100 * ground.error:.1f}")
+        if ground.flag:
+            remedy = " If they are in metres, give the DSM a scale of 1." if heights.dsm.unit_is_guessed else ""
+            feedback.warn(f"Height on {flight.name}: {ground.flag}.{remedy}")
+    for source, sizes in errors.items():
+        feedback.info(f"The ground is from {source}. Remaining error, flight by flight: {', '.join(sizes)} cm.")

@@ -15,8 +15,7 @@ from ..models.card import Inputs, Trait
 from .model_fit import Matching
 
 _HIGHEST_RATING = 10
-# For a model that has no chance of lodging to give: on the 0-100 score, and as a share of a rating's scale.
-_LODGED_SCORE, _LODGED_RATING = 5, 0.5
+_LODGED_SCORE = 5  # of 100, for a model that has no chance of lodging to give
 _DISAGREEMENT = 30  # points of the score
 
 
@@ -41,16 +40,23 @@ def lodging_columns(scores: pd.DataFrame, trait: Trait, feedback: Feedback) -> p
             f"The model predicts {trait.name} from {trait.lowest:g} to {trait.highest:g}, which is no lodging score. "
             "Use it in 'Score plots'."
         )
-    lodged_from = _LODGED_SCORE
-    if trait.highest <= _HIGHEST_RATING:
-        feedback.warn(
-            f"The model's {trait.name} is a rating, so lodg_score puts {trait.lowest:g} at 0 and {trait.highest:g} at "
-            "100. If your scale reaches further, give its ends when you train the model."
+    is_rating = trait.highest <= _HIGHEST_RATING
+    if trait.unaffected is None:
+        least = (trait.lowest + trait.highest) / 2 if is_rating else _LODGED_SCORE
+        feedback.info(
+            f"The model learnt from few plots at the foot of its scale, so lodged means a score from {least:g}."
         )
-        score, lodged_from = 100 * (score - trait.lowest) / (trait.highest - trait.lowest), int(100 * _LODGED_RATING)
-    if "chance" not in scores:
-        feedback.info(f"The model learnt from few standing plots, so lodged means a lodg_score from {lodged_from}.")
-        return pd.DataFrame({"lodged": _yes(score, lodged_from), "lodg_score": score})
+        if is_rating:
+            feedback.warn(
+                "It is not clear which rating means standing, so lodg_score is from height. The rating is in score."
+            )
+        return pd.DataFrame({"lodged": _yes(score, least)} | ({} if is_rating else {"lodg_score": score}))
+    if is_rating:
+        feedback.warn(
+            f"The model's {trait.name} is a rating, so lodg_score puts {trait.unaffected:g} at 0 and {trait.highest:g} "
+            "at 100. If your scale reaches further, give its ends when you train the model."
+        )
+        score = (100 * (score - trait.unaffected) / (trait.highest - trait.unaffected)).clip(0)
     return pd.DataFrame({"lodged": _yes(scores["chance"], 0.5), "lodg_score": score})
 
 

@@ -58,7 +58,7 @@ def report_scores(table: pd.DataFrame, card: Card, feedback: Feedback) -> None:
     performance = card.validation.model
     feedback.info(f"Scored {table['score'].count()} of {len(table)} plots for {card.trait.name}.")
     say = feedback.info if performance.is_dependable else feedback.warn
-    say(f"On held-out plots, the model has {performance.headline}. {performance.verdict}")
+    say(f"On held-out plots of its own trial, the model has {performance.headline}. {performance.verdict}")
     if table[FLAG].fillna("").str.contains(UNLIKE).mean() > 0.5:
         feedback.warn(
             "Most plots look unlike those that the model learnt from. Outlines that take in more or less soil (after "

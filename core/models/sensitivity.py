@@ -17,6 +17,8 @@ from .season import Season
 _PLOTS = 32
 # Reflectance calibrated on a panel differs from flight to flight by about this much: in all, and band by band.
 _LIGHT, _COLOUR = 0.1, 0.03
+# One flight cannot show how fast its crop changes. This many SDs of the scores a day suits a ripening one.
+_PER_DAY_OF_ONE_FLIGHT = 0.25
 
 
 def reliance(ensemble: Ensemble, features: Sequence[np.ndarray], flights: int) -> list[float]:
@@ -41,7 +43,7 @@ def sensitivity(ensemble: Ensemble, lesson: Lesson, inputs: Inputs) -> Sensitivi
     usual, shape = predict(sample), (len(images), flights, bands)
     gains = np.exp(_LIGHT * random.normal(size=(*shape[:2], 1)) + _COLOUR * random.normal(size=shape))
     other_light = _shift(predict(times(np.where(season.is_optical, gains, 1))), usual)
-    without_height = per_day = 0.0
+    without_height, per_day = 0.0, _PER_DAY_OF_ONE_FLIGHT * float(usual.std())
     if HEIGHT in season.bands:
         hidden = np.broadcast_to(np.where(np.array(season.bands) == HEIGHT, np.nan, 1), shape)
         without_height = _shift(predict(times(hidden)), usual)

@@ -8,7 +8,7 @@ from ...core.choices import DEFAULT_LODGED_FROM
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..styles import colour_lodging, colour_raster, colour_scores
+from ..styles import colour_lodging, colour_plots, colour_raster, colour_scores
 from .plot_indices import with_dates
 
 EVENT_DATE, LODGED_FROM, MAP, BEFORE, AFTER = "EVENT_DATE", "LODGED_FROM", "MAP", "BEFORE", "AFTER"
@@ -72,7 +72,11 @@ class DetectLodging(Algorithm):
         )
         written = self.plots.write(call, result["table"])
         scores = [written.names[name] for name in ("lodg_score", "lodged_pct")]
-        call.style(written.destination, lambda layer: colour_scores(layer, scores, 0, 100))
+        cells = {column["name"]: column["values"] for column in result["table"]["columns"]}
+        if "score" in cells and set(cells["lodg_score"]) == {None}:
+            call.style(written.destination, lambda layer: colour_plots(layer, written.names["score"]))
+        else:
+            call.style(written.destination, lambda layer: colour_scores(layer, scores, 0, 100))
         if raster and result["map_scale"]:
             call.style(raster, lambda layer: colour_raster(layer, 1, *result["map_scale"]))
         elif raster:

@@ -67,7 +67,7 @@ def test_every_algorithm_in_one_model_with_temporary_outputs(chain):
         for one in REGISTRY.providerById("plotscore").algorithms()
         if not isinstance(one, QgsProcessingModelAlgorithm)
     ]
-    assert {one.name() for one in shown} - {"reviewpictures"} == set(chain)
+    assert {one.name() for one in shown} - {"reviewpictures", "setup"} == set(chain)
     model, kept = QgsProcessingModelAlgorithm(), ("scoreplots", "seasontraits", "analysetrial")
     for name, values in chain.items():
         child = QgsProcessingModelChildAlgorithm(f"plotscore:{name}")

@@ -29,9 +29,7 @@ def test_from_a_weights_file_to_coloured_plots(dock, files, plots):
     assert not dock.scoring.score_button.isEnabled()
     choose_trial(dock, files, plots)
     summary = dock.scoring.model.summary.text()
-    assert all(
-        fact in summary for fact in ("rust, from 1 to", "TriNet", "red edge and NIR", "24 Jun", "R² ", "genotype")
-    )
+    assert all(fact in summary for fact in ("rust, from 1 to", "TriNet", "NIR and height", "24 Jun", "R² ", "genotype"))
 
     ticks, timer = count(), QTimer(interval=20)
     timer.timeout.connect(lambda: next(ticks))
