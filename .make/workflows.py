@@ -34,7 +34,7 @@ class Workflow:
         algorithm = QgsApplication.processingRegistry().algorithmById(f"plotscore:{name}")
         child, level = QgsProcessingModelChildAlgorithm(algorithm.id()), len(self.model.childAlgorithms())
         child.setChildId(name)
-        child.setDescription(algorithm.displayName())
+        child.setDescription(algorithm.displayName().partition(" ")[2])  # without its number in the toolbox
         child.setPosition(QPointF(2 * _ACROSS, 80 + level * _DOWN))
         for wanted in ask.split():
             own, _, shared = wanted.partition("=")
@@ -61,6 +61,8 @@ class Workflow:
         if name not in self._asked:
             own, box = definition.clone(), QgsProcessingModelParameter(name)
             own.setName(name)
+            if name == "TARGET":  # a model's file forgets an empty default, and QGIS would choose the first column
+                own.setGuiDefaultValueOverride("visual_score")
             box.setPosition(QPointF(130, 50 + 55 * len(self._asked)))
             self.model.addModelParameter(own, box)
             self._asked.append(name)

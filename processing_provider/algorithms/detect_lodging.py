@@ -8,7 +8,8 @@ from ...core.choices import DEFAULT_LODGED_FROM
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..styles import colour_lodging, colour_raster, colour_scores
+from ..styles import colour_lodging, colour_plots, colour_raster, colour_scores
+from .plot_indices import with_dates
 
 EVENT_DATE, LODGED_FROM, MAP, BEFORE, AFTER = "EVENT_DATE", "LODGED_FROM", "MAP", "BEFORE", "AFTER"
 
@@ -33,8 +34,8 @@ class DetectLodging(Algorithm):
     The <b>lodging map</b> shows where the crop is down.
     """
 
-    TITLE = "Detect lodging"
-    GROUP = "score"
+    TITLE = "3.3 Detect lodging"
+    GROUP = "measure"
     TAGS = "lodging,storm,wind,hail,flattened,dsm,height,recovery"
 
     def inputs(self) -> list[p.Parameter]:
@@ -61,7 +62,7 @@ class DetectLodging(Algorithm):
         raster = self.parameterAsOutputLayer(call.parameters, MAP, call.context) or None
         result = call.job(
             "detect_lodging",
-            plots=self.plots.for_worker(),
+            plots=with_dates(self.plots),
             imagery=self.imagery,
             raster=raster,
             event_date=call.date(EVENT_DATE),
@@ -71,9 +72,15 @@ class DetectLodging(Algorithm):
         )
         written = self.plots.write(call, result["table"])
         scores = [written.names[name] for name in ("lodg_score", "lodged_pct")]
-        call.style(written.destination, lambda layer: colour_scores(layer, scores, 0, 100))
+        cells = {column["name"]: column["values"] for column in result["table"]["columns"]}
+        if "score" in cells and set(cells["lodg_score"]) == {None}:
+            call.style(written.destination, lambda layer: colour_plots(layer, written.names["score"]))
+        else:
+            call.style(written.destination, lambda layer: colour_scores(layer, scores, 0, 100))
         if raster and result["map_scale"]:
             call.style(raster, lambda layer: colour_raster(layer, 1, *result["map_scale"]))
         elif raster:
             call.style(raster, colour_lodging)
+            if call.context.willLoadLayerOnCompletion(raster):  # the plots would hide it, and it hides little of them
+                call.context.layerToLoadOnCompletionDetails(raster).layerSortKey = 1
         return {p.OUTPUT: written.destination, MAP: raster, BEFORE: result["before"], AFTER: result["after"]}

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -9,16 +8,15 @@ from qgis.core import (
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterFeatureSink,
-    QgsProcessingParameterFeatureSource,
     QgsVectorLayer,
 )
 
-from ...core.errors import PlotScoreError
-from ...core.models.card import read_card
+from ...core.choices import DEFAULT_SCORE_NAME
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
 from ..output import output_destination
+from ..preselection import genotype_in, has_columns, learnt_trait, likely, remembered_model
 from ..styles import MODEL_PROPERTY, colour_scores
 from .train_model import GROUP, MEASURES, POSITIVE
 
@@ -53,22 +51,23 @@ class EvaluateScores(Algorithm):
 
     Plots excluded in review stay out. For a result with a row per plot and date, choose the date.
 
-    In the layer of errors, <b>error</b> is predicted minus observed: yellow plots were scored too high, and purple
+    In the layer of errors, <b>error</b> is predicted minus observed: red plots were scored too high, and blue
     ones too low.
     """
 
-    TITLE = "Evaluate scores"
+    TITLE = "4.4 Evaluate scores"
     GROUP = "score"
     TAGS = "accuracy,validate,report,r2,rmse,confusion matrix,error,compare"
 
     def inputs(self) -> list[p.Parameter]:
         anything = Qgis.ProcessingSourceType.Vector
+        layer = likely(lambda layer: has_columns(layer, DEFAULT_SCORE_NAME))
         return [
-            QgsProcessingParameterFeatureSource(p.PLOTS, "Plots, or a table", [anything]),
-            p.column(OBSERVED, "Observed scores"),
-            p.column(PREDICTED, "Predicted scores"),
+            p.plots_or_table(layer),
+            p.column(OBSERVED, "Observed scores", likely=learnt_trait(layer)),
+            p.column(PREDICTED, "Predicted scores", likely=DEFAULT_SCORE_NAME),
             p.explained(
-                p.column(GROUP, "Genotype, or another group", optional=True),
+                p.column(GROUP, "Genotype, or another group", optional=True, likely=genotype_in(layer)),
                 "For comparing lines, and for the intervals. If empty, the column called genotype.",
             ),
             p.explained(
@@ -86,7 +85,7 @@ class EvaluateScores(Algorithm):
                     "To check whether it was trained on these plots. If empty, the one that the layer remembers.",
                 ),
             ),
-            p.report(),
+            p.report("Report on the scores"),
             QgsProcessingParameterFeatureSink(p.OUTPUT, "Errors", anything, optional=True),
         ]
 
@@ -130,18 +129,9 @@ class EvaluateScores(Algorithm):
         written = self.plots.write(call, result["table"], outdated="no (observed|predicted) score|of another date")
 
         def style(layer: QgsVectorLayer) -> None:
+            layer.setCustomProperty(MODEL_PROPERTY, self._model or "")
             if layer.geometryType() == Qgis.GeometryType.Polygon:
                 colour_scores(layer, [written.names["error"]], -result["reach"], result["reach"])
 
         call.style(written.destination, style)
         return written.destination
-
-
-def remembered_model(layer: QgsVectorLayer | None) -> str | None:
-    """The model that scored the layer, unless its file has gone or cannot be read."""
-    path = "" if layer is None else str(layer.customProperty(MODEL_PROPERTY, ""))
-    try:
-        read_card(Path(path))
-    except PlotScoreError:
-        return None
-    return path
