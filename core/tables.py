@@ -105,7 +105,8 @@ def _readings(path: Path, sheet: str) -> list[_Reading]:
     if path.suffix.lower() in _WORKBOOKS:
         return _sheets(path, sheet)
     # Left to choose among all code pages, it takes a lone ñ or ü for a letter of another alphabet.
-    decoded = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf).best()
+    possible = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    decoded = min(possible, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
     if decoded is None:
         raise PlotScoreError(f"{path.name} cannot be read as text. Save it as 'CSV UTF-8' or as an Excel workbook.")
     text = io.StringIO(str(decoded), newline=None).readlines()
@@ -140,7 +141,7 @@ def _lines(rows: Iterable[Sequence[object]]) -> dict[int, list[str]]:
 
 
 def _text(cell: object) -> str:
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
 def _refuse_several_sheets(path: Path, readings: Sequence[_Reading], remedy: str) -> None:

@@ -30,7 +30,7 @@ from ..core.files import staged_folder
 from . import geopackage
 from .call import Call
 from .job_runner import Cancelled
-from .overwriting import Place, destination_of, layer_destination, layer_place, refuse_clash
+from .overwriting import Place, destination_of, layer_destination
 from .parameters import OUTPUT
 
 Rows = Iterable[tuple[QgsGeometry, list[Any]]]
@@ -93,17 +93,6 @@ def write_output(
 def output_destination(call: Call) -> str:
     """Where OUTPUT will go, found without creating it."""
     return destination_of(call, OUTPUT)
-
-
-def refuse_overwriting(call: Call, path: Path | None, content: str, table: str | None = None) -> None:
-    """For a file that is no parameter. `check_destinations` guards those that are."""
-    if path and (place := layer_destination(call, OUTPUT)):
-        refuse_clash(place, Place(path, table or ""), content)
-
-
-def refuse_overwriting_layer(call: Call, name: str) -> None:
-    if (layer := call.layer(name)) is not None and (place := layer_place(layer)):
-        refuse_overwriting(call, place.path, f"the {name.lower()}", place.table)
 
 
 def _write_package(call: Call, place: Place, write: Callable[[Path, str], None]) -> str:

@@ -119,6 +119,8 @@ def open_flights(imagery: Imagery, feedback: Feedback) -> list[Flight]:
     if imagery.flights:
         files = read_flights(imagery.flights, imagery.folder)
         files = [file for file in files if not imagery.only_trial or file.trial.lower() == imagery.only_trial.lower()]
+        if not files:
+            raise PlotScoreError(f"No row of the flights table is of the trial '{imagery.only_trial}'.")
     else:
         files = catalog(imagery.rasters, imagery.bands, imagery.scale, feedback.part(0, 0.5))
     if len(trials := {file.trial.lower() for file in files if file.trial}) > 1:

@@ -14,11 +14,13 @@ from ..models.model import Model
 from ..models.season import Season
 from ..plots.outlines import Outline
 from .model_fit import Matching, fit_flights
+from .model_inputs import image_bytes
 from .reader import open_flights
 from .trials import Trial
 from .visiting import check_overlap, reading_order
 
-_BATCH = 256  # plots whose images are in memory at once
+# Of plots whose images are in memory at once.
+_MOST_PLOTS, _MOST_BYTES = 256, 600e6
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,12 @@ def batches_of(
 ) -> Iterator[ScoredBatch]:
     on_imagery = reading_order(matching.flights[0], [outlines[position] for position in positions])
     order = [positions[number] for number in dict.fromkeys([*on_imagery, *range(len(positions))])]
-    batches = [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)]
+    inputs = model.card.inputs
+    size = image_bytes([outlines[one] for one in order], inputs.pixel_metres, len(matching.flights) * len(inputs.bands))
+    count = int(np.clip(_MOST_BYTES * len(order) / (size + 1), 1, _MOST_PLOTS))
+    batches = [order[start : start + count] for start in range(0, len(order), count)]
     for batch, step in zip(batches, feedback.parts(len(batches)), strict=True):
-        read = matching.read([outlines[position] for position in batch], model.card.inputs, step.part(0, 0.4))
+        read = matching.read([outlines[position] for position in batch], inputs, step.part(0, 0.4))
         features = model.ensemble.features(read.season, step.part(0.4, 1))
         raw = model.ensemble.predict(features)
         table = with_flags(model.score_table(raw, read.season, shift=matching.shift), read.flags)

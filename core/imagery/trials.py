@@ -34,7 +34,7 @@ def trial_names(trials: Sequence[Trial]) -> np.ndarray:
 
 def split_trials(plots: GeoDataFrame, imagery: Imagery, field: str = "") -> list[Trial]:
     """One trial for each name in the plots' `field`, if the flights table names several; or else one of everything."""
-    rows = read_flights(imagery.flights, imagery.folder) if imagery.flights else []
+    rows = read_flights(imagery.flights, imagery.folder) if imagery.flights and not imagery.only_trial else []
     flown = {row.trial.lower(): row.trial for row in rows}
     has_field = field or DEFAULT_TRIAL_FIELD in map(str.lower, plots.columns)
     if len(flown.keys() - {""}) <= 1 and not (field and any(flown)):

@@ -19,13 +19,12 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, Qt
 
 from ...core.choices import DEFAULT_SCORE_NAME
-from ...core.errors import PlotScoreError
 from ...core.trial.line_columns import LINE_COLUMNS
 from ...core.trial.trait_names import is_usually_unwanted
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..output import FIELD_TYPES, output_destination, refuse_overwriting_layer, write_output
+from ..output import FIELD_TYPES, output_destination, write_output
 from ..preselection import (
     columns_of,
     genotype_in,
@@ -110,10 +109,6 @@ class AnalyseTrial(Algorithm):
 
     def read_layers(self, call: Call) -> None:
         super().read_layers(call)
-        refuse_overwriting_layer(_towards_corrected(call), p.PLOTS)
-        lines, plots = output_destination(call), output_destination(_towards_corrected(call))
-        if lines == plots and not lines.startswith(("memory:", "TEMPORARY_OUTPUT")):
-            raise PlotScoreError("The lines and the corrected plots would go to the same file. Give each its own.")
         self._model, self._learnt = remembered_model(call.layer(p.PLOTS)), learnt_trait(call.layer(p.PLOTS))
 
     def perform(self, call: Call) -> dict[str, Any]:

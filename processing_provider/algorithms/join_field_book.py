@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -26,7 +25,7 @@ from ...core.field_book.choices import (
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..output import FIELD_TYPES, refuse_overwriting
+from ..output import FIELD_TYPES
 from ..plot_source import PlotSource
 from ..styles import outline_and_label
 
@@ -124,8 +123,6 @@ class JoinFieldBook(Algorithm):
 
     def perform(self, call: Call) -> dict[str, Any]:
         book, field_map = call.file(FIELD_BOOK), call.file(FIELD_MAP)
-        for path, content in ((book, "the field book"), (field_map, "the field map")):
-            refuse_overwriting(call, Path(path) if path else None, content)
         result = call.job(
             "join_field_book",
             plots=self._trial.for_worker(*self._trial.fields.names()),

@@ -79,7 +79,7 @@ _ROWS = st.builds(
 @given(
     st.lists(_ROWS, min_size=1, max_size=3),
     st.sampled_from(",;\t"),
-    st.sampled_from(["utf-8-sig", "utf-16"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     st.booleans(),
 )
 def test_any_table_reads_back_after_a_spreadsheet_saves_it(tmp_path_factory, rows, separator, encoding, has_title):

@@ -117,11 +117,11 @@ def test_a_rating_is_put_on_the_lodging_score_with_a_warning(small, storm, tmp_p
     np.testing.assert_allclose(table.lodg_score, (table.score - 1) * 12.5)
     assert "puts 1 at 0 and 9 at 100" in heard.text("warning")
 
+    rated.loc[0, "rating"] = 0  # so that 1 is no longer plainly the rating of a standing plot
+    train_model(rated, imagery, "rating", model, group="genotype", architecture="Baseline")
+    assert detect_lodging(plots, imagery, model=model).table.lodg_score.median() < 3
+
 
 def test_a_model_of_another_trait_is_refused(tiny, tiny_models):
     with pytest.raises(PlotScoreError, match="predicts rust, which is no lodging score"):
         detect_lodging(gpd.read_file(tiny.plots), Imagery(tiny.flights), model=tiny_models["Baseline"])
-
-    rated.loc[0, "rating"] = 0  # so that 1 is no longer plainly the rating of a standing plot
-    train_model(rated, imagery, "rating", model, group="genotype", architecture="Baseline")
-    assert detect_lodging(plots, imagery, model=model).table.lodg_score.median() < 3
