@@ -42,10 +42,13 @@ class Season:
 
     def channels(self, image: np.ndarray) -> np.ndarray:
         """The bands of (part of) an image followed by the indices, as float32. Indices are never stored."""
-        bands = np.moveaxis(image.astype(np.float32), -3, 0)
-        pixels = dict(zip(self.bands, bands, strict=True))
-        indices = [index_named(name).formula(pixels).clip(-_INDEX_BOUND, _INDEX_BOUND) for name in self.indices]
-        return np.stack([*bands, *indices], axis=-3)
+        channels = np.empty((*image.shape[:-3], len(self.bands) + len(self.indices), *image.shape[-2:]), np.float32)
+        channels[..., : len(self.bands), :, :] = image
+        planes = np.moveaxis(channels, -3, 0)
+        pixels = dict(zip(self.bands, planes, strict=False))
+        for name, plane in zip(self.indices, planes[len(self.bands) :], strict=True):
+            index_named(name).formula(pixels).clip(-_INDEX_BOUND, _INDEX_BOUND, out=plane)
+        return channels
 
     def measure(self, of_image: Measure, feedback: Feedback = LOG) -> np.ndarray:
         """Shape (plots, flights, ...)."""

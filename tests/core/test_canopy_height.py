@@ -68,7 +68,7 @@ def test_every_source_of_ground_gives_the_true_heights_despite_offset_and_tilt(t
         files.append(dsm(tmp_path, 1, 0, name="dtm" if source == "the DTM" else "dsm"))
     table = canopy_height(plots(), rasters(*files), ground=ground, feedback=heard.feedback).table
     last = table[table.date == "2026-06-20"]
-    assert f"2026-06-20 is from {source}" in heard.text("info")
+    assert f"The ground is from {source}" in heard.text("info")
     assert last.height.to_numpy() == pytest.approx(HEIGHTS, abs=0.025)
     assert last.volume.to_numpy() == pytest.approx(HEIGHTS * 1.5 * 4, rel=0.03)
     assert last.height_sd.max() < 0.015 and 0 < last.ground_err.max() < 0.03 and last.flag.isna().all()

@@ -10,7 +10,7 @@ from torch.nn import functional
 from plotscore.core.errors import PlotScoreError
 from plotscore.core.feedback import LOG
 from plotscore.core.models.architectures import backbone
-from plotscore.core.models.architectures.trinet import Regressor, Settings
+from plotscore.core.models.architectures.trinet import Encoder, Regressor, Settings
 from plotscore.core.models.architectures.trinet_regressor_training import train_regressor
 
 
@@ -58,3 +58,10 @@ def test_the_regressor_finds_the_flight_with_the_signal_and_tuning_learns_a_curv
         errors.append(np.mean((regressor(torch.tensor(features[400:])).detach().numpy() - target[400:]) ** 2))
     assert regressor.time().argmax() == 2
     assert errors[1] < 0.7 * errors[0] < 0.3
+
+
+def test_features_are_the_means_of_the_maps_that_explain_them():
+    torch.manual_seed(0)
+    encoder, images, flights = Encoder(2, 5, Settings(chunks=3)).eval(), torch.randn(2, 5, 14, 39), torch.arange(2)
+    chunks = encoder.maps(images, flights, zoom=2).tensor_split(3, dim=3)
+    torch.testing.assert_close(encoder(images, flights, 2), torch.stack([one.mean(dim=(2, 3)) for one in chunks], 1))

@@ -14,7 +14,8 @@ def test_a_cnn_of_lodging_serves_detection_the_explanation_and_the_dock(dock, tm
     done = run("trainmodel", **trial, **training, OUTPUT=TEMPORARY)
     assert done.results["R2"] > 0.3 and done.results["MAE"] > 0
 
-    layer = run("detectlodging", **trial, MODEL=model, OUTPUT=TEMPORARY).layer()
+    done = run("detectlodging", **trial, MODEL=model, OUTPUT=TEMPORARY)
+    layer = done.layer()
     assert {0, 1} <= set(column(layer, "lodged")) and column(layer, "lodg_score") == column(layer, "score")
 
     report = tmp_path / "map.html"

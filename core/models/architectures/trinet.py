@@ -87,7 +87,29 @@ class Encoder(nn.Module):
 
     def maps(self, images: Tensor, flights: Tensor, zoom: int) -> Tensor:
         """From (images, channels, width, length), and each image's flight, to feature maps."""
-        standard = ((images - self.centre[flights]) / self.spread[flights]).nan_to_num_(0)
+        maps, passing = self._encode(images, flights, zoom)
+        size = maps.shape[2], maps.shape[3]
+        return torch.cat([maps, *(functional.adaptive_avg_pool2d(one, size) for one in passing)], dim=1)
+
+    def forward(self, images: Tensor, flights: Tensor, zoom: int) -> Tensor:
+        """The mean of each map over each chunk: (images, chunks, features)."""
+        maps, passing = self._encode(images, flights, zoom)
+        has_data = functional.interpolate(images[:, :1].isfinite().float(), maps.shape[2:], mode="nearest-exact")
+        columns = torch.eye(maps.shape[3], device=maps.device).tensor_split(self.settings.chunks)
+        weights = has_data * torch.stack([chunk.sum(dim=0) for chunk in columns])[:, None]
+        weights = weights / weights.sum(dim=(2, 3), keepdim=True).clamp(min=1)
+        # Spreading the weights over the pixels gives the same means as pooling the pixels, in a tenth of the time.
+        down, across = (
+            functional.adaptive_avg_pool1d(torch.eye(fine), coarse).to(maps.device)
+            for fine, coarse in zip(images.shape[2:], maps.shape[2:], strict=True)
+        )
+        of_pixels = (down @ weights @ across.T).flatten(2)
+        means = [weights.flatten(2) @ maps.flatten(2).mT, *(of_pixels @ one.flatten(2).mT for one in passing)]
+        return torch.cat(means, dim=2)
+
+    def _encode(self, images: Tensor, flights: Tensor, zoom: int) -> tuple[Tensor, list[Tensor]]:
+        """The backbone's maps, and what passes it by at full size."""
+        standard = (images - self.centre[flights]).div_(self.spread[flights]).nan_to_num_(0)
         mixed = standard.clamp_(-_FARTHEST_PIXEL, _FARTHEST_PIXEL).flatten(2)
         if self.settings.heads:
             mixed = self.spectral() @ mixed
@@ -97,24 +119,7 @@ class Encoder(nn.Module):
         # An incomplete last group of three is filled up with the first heads.
         groups = torch.arange(self.settings.groups(images.shape[1]) * 3).remainder(mixed.shape[1]).view(-1, 3)
         maps: Tensor = self.norm(torch.cat([self.backbone(mixed[:, group]) for group in groups], dim=1))
-        if not self.settings.shortcut:
-            return maps.relu()
-        passing = [
-            functional.adaptive_avg_pool2d(one, (maps.shape[2], maps.shape[3])) for one in (standard, standard.square())
-        ]
-        return torch.cat([maps.relu(), *passing], dim=1)
-
-    def forward(self, images: Tensor, flights: Tensor, zoom: int) -> Tensor:
-        """The mean of each map over each chunk: (images, chunks, features)."""
-        maps = self.maps(images, flights, zoom)
-        has_data = functional.interpolate(images[:, :1].isfinite().float(), maps.shape[2:], mode="nearest-exact")
-        chunks = [
-            (part * weight).sum(dim=(2, 3)) / weight.sum(dim=(2, 3)).clamp(min=1)
-            for part, weight in zip(
-                *(one.tensor_split(self.settings.chunks, 3) for one in (maps, has_data)), strict=True
-            )
-        ]
-        return torch.stack(chunks, dim=1)
+        return maps.relu(), [standard, standard.square()] if self.settings.shortcut else []
 
 
 class Regressor(nn.Module):
