@@ -73,10 +73,12 @@ def find_dates(texts: Sequence[str]) -> list[date | None]:
 
 def parse_dates(cells: Sequence[str]) -> list[date | None]:
     """As `find_dates`, for table cells, where a date may also be a spreadsheet's day number."""
-    return [
-        _SPREADSHEET_EPOCH + timedelta(int(cell)) if _SPREADSHEET_DAY.fullmatch(cell) else found
-        for cell, found in zip(cells, find_dates(cells), strict=True)
-    ]
+    distinct = list(dict.fromkeys(cells))
+    found = {
+        cell: _SPREADSHEET_EPOCH + timedelta(int(cell)) if _SPREADSHEET_DAY.fullmatch(cell) else day
+        for cell, day in zip(distinct, find_dates(distinct), strict=True)
+    }
+    return [found[cell] for cell in cells]
 
 
 def _readings(text: str) -> dict[str, date]:

@@ -14,3 +14,8 @@ def parse_number(text: str) -> float:
     if not _NUMBER.fullmatch(plain) or not math.isfinite(float(plain)):
         raise ValueError(f"'{text}' is not a number")
     return float(plain)
+
+
+def as_text(value: object) -> str:
+    """A number as a spreadsheet shows it, with 7.0 as "7"; anything else as it is."""
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -15,10 +15,11 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from . import limits
 from .columns import free_name
 from .errors import PlotScoreError, listing
+from .number_text import as_text
 
 _MISSING = {"", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none", "#div/0!", "#value!", "#ref!", "#num!"}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = "\t;|,"  # the comma last, as it may be a decimal comma
 
 
@@ -102,7 +103,7 @@ def _readings(path: Path, sheet: str) -> list[_Reading]:
     limits.refuse_beyond(path.stat().st_size, limits.TABLE_BYTES, f"bytes in {path.name}")
     if path.suffix.lower() == ".zip":
         raise PlotScoreError(f"{path.name} is a zip file. Unpack it, and choose one of the tables in it.")
-    if path.suffix.lower() in _WORKBOOKS:
+    if path.suffix.lower() in WORKBOOKS:
         return _sheets(path, sheet)
     # Left to choose among all code pages, it takes a lone ñ or ü for a letter of another alphabet.
     possible = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
@@ -141,7 +142,7 @@ def _lines(rows: Iterable[Sequence[object]]) -> dict[int, list[str]]:
 
 
 def _text(cell: object) -> str:
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).replace("\N{NO-BREAK SPACE}", " ").strip()
+    return as_text(cell).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
 def _refuse_several_sheets(path: Path, readings: Sequence[_Reading], remedy: str) -> None:

@@ -14,11 +14,11 @@ from ..columns import FLAG, join_flags, output_names
 from ..errors import PlotScoreError, listing
 from ..feedback import Feedback
 from ..files import staged_file
-from ..tables import find_table, refuse_overlong, write_table
+from ..tables import WORKBOOKS, find_table, refuse_overlong, write_table
 
 # The name of a layer's index, by which a result is known to be indexed like that layer.
 _KEY = "plotscore key"
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".txt", *WORKBOOKS)
 _OUTPUTS = (".gpkg", ".geojson", ".csv")
 _GEOMETRY = "plotscore geometry"
 

@@ -8,23 +8,12 @@ from dataclasses import astuple, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from ..columns import FLAG, PREDICTED_SUFFIX, REVIEW, free_name
+from ..columns import COLS, FLAG, PREDICTED_SUFFIX, RANGES, REVIEW, ROWS, called, free_name, spelling
 from ..errors import PlotScoreError, listing
 from ..feedback import Feedback
 from ..tables import Table, find_table, refuse_overlong
 from .choices import setting
-from .names import (
-    COLS,
-    COORDINATES,
-    PRIORITY,
-    RANGES,
-    ROWS,
-    WALK,
-    KeyColumns,
-    called,
-    id_columns,
-    spelling,
-)
+from .names import COORDINATES, PRIORITY, WALK, KeyColumns, id_columns
 
 # What the long form records of each observation, and not of the plot.
 _OBSERVATION_DETAILS = ("timestamp", "person", "location", "number", "devicename")

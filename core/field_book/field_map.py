@@ -13,7 +13,7 @@ from ..feedback import Feedback
 from ..plots.outlines import Outline
 from ..tables import read_matrix
 from .choices import AUTOMATIC, MAP_STARTS, NORTH_UP, setting
-from .layout import Cell, Numbering, cells_from_north_west, extent
+from .layout import Cell, Grid, cells_from_north_west, extent
 from .names import id_key
 
 _FILLERS = ("0", "x", "b", "f", "fill", "filler", "border", "guard", "buffer", "blank", "empty")
@@ -36,7 +36,7 @@ def read_map(path: Path, sheet: str, known: set[str], feedback: Feedback) -> lis
 
 
 def lay_map(
-    matrix: list[list[str]], layout: str, grid: Numbering | None, outlines: Sequence[Outline], feedback: Feedback
+    matrix: list[list[str]], layout: str, grid: Grid | None, outlines: Sequence[Outline], feedback: Feedback
 ) -> list[str | None]:
     """The id that the map gives each plot: an empty string for a filler, and None if it has no place on the map."""
     if grid is None or layout == NORTH_UP:
@@ -87,7 +87,7 @@ def _first_number(numbers: range, count: int) -> int | None:
     return 1 if numbers[0] >= 1 and numbers[-1] == count else None
 
 
-def _evident_layout(matrix: list[list[str]], grid: Numbering, outlines: Sequence[Outline]) -> str:
+def _evident_layout(matrix: list[list[str]], grid: Grid, outlines: Sequence[Outline]) -> str:
     """A map is usually written from row 1, drawn with north at the top, and numbered from the grid's first plot.
 
     Where the first and the last of these disagree, north decides. A mirrored map would give every plot another's line.

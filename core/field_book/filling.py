@@ -6,12 +6,13 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from ..errors import listing
 from ..feedback import Feedback
-from ..number_text import parse_number
+from ..number_text import as_text, parse_number
 from ..tables import is_missing
 from .values import Value
 
@@ -37,7 +38,11 @@ class Filled:
             new if old is None or is_changed else old
             for old, new, is_changed in zip(self.old, self.new, self.changed, strict=True)
         ]
-        return [_text(one) for one in kept] if any(isinstance(one, str) for one in kept) else kept
+        return (
+            [one if one is None else as_text(one) for one in kept]
+            if any(isinstance(one, str) for one in kept)
+            else kept
+        )
 
     @property
     def replaced(self) -> list[Value]:
@@ -50,7 +55,9 @@ class Filled:
         feedback.info(
             f"Filled in '{self.name}'. Plots with a new value: {added}; with only their earlier one: {stayed}."
         )
-        if changes := [f"{labels[at]} ({_text(self.old[at])} to {_text(self.new[at])})" for at in plots if changed[at]]:
+        if changes := [
+            f"{labels[at]} ({as_text(self.old[at])} to {as_text(self.new[at])})" for at in plots if changed[at]
+        ]:
             feedback.warn(
                 f"Plots whose '{self.name}' is replaced by the field book's ({len(changes)}): {listing(changes, 20)}. "
                 f"Their earlier values are in '{kept_in}'. If the book has another date or unit, rename its column "
@@ -61,16 +68,15 @@ class Filled:
 def earlier_values(column: pd.Series, new: Sequence[Value]) -> list[Value]:
     """A column of the plots as the book would hold it. Among numbers, a text such as NA is no value."""
     among_numbers = not any(isinstance(one, str) for one in new)
-    return [
-        (None if not one.strip() or (among_numbers and is_missing(one)) else one)
-        if isinstance(one, str)
-        else None
-        if pd.isna(one)
-        else float(one)
-        if isinstance(one, int | float)
-        else str(one)
-        for one in column.tolist()
-    ]
+
+    def value(cell: Any) -> Value:
+        if isinstance(cell, str):
+            return None if not cell.strip() or (among_numbers and is_missing(cell)) else cell
+        if pd.isna(cell):
+            return None
+        return float(cell) if isinstance(cell, int | float) else str(cell)
+
+    return list(map(value, column.tolist()))
 
 
 def is_same(old: object, new: object) -> bool:
@@ -80,7 +86,3 @@ def is_same(old: object, new: object) -> bool:
     with suppress(ValueError):
         return math.isclose(parse_number(str(old)), parse_number(str(new)), rel_tol=_ROUNDING)
     return str(old) == str(new)
-
-
-def _text(value: Value) -> Value:
-    return f"{value:.15g}" if isinstance(value, float) else value

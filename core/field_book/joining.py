@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..columns import FLAG, free_name
 from ..feedback import Feedback
+from ..plots.attributes import field_names
 from ..plots.origins import is_measured, is_prediction
 from .book import Book
 from .filling import Filled, earlier_values, is_same
@@ -44,7 +45,7 @@ def new_columns(
     feedback: Feedback,
 ) -> NewColumns:
     """The book's columns, less those that the plots have already. None takes the name of one that places a plot."""
-    theirs = {name.lower(): name for name in plots.columns.drop(plots.geometry.name)}
+    theirs = {name.lower(): name for name in field_names(plots)}
     present = {key: plots[name].tolist() for key, name in theirs.items()} | dict(identity)
     keys = {name.lower() for name in protected}
     # What plots had under other ids may have come from a mirrored map, and must not pass for part of this book.

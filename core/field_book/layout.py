@@ -5,23 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
 
+from ..columns import COLS, ROWS, called, find_column
 from ..errors import PlotScoreError
-from ..plots.attributes import texts
+from ..plots.attributes import field_names, texts
+from ..plots.field_frame import rotation
 from ..plots.frames import common_direction, plot_frame
 from ..plots.outlines import Outline, centres_of
 from .choices import setting
-from .names import COLS, ROWS, KeyColumns, called, find_column, id_key
+from .names import KeyColumns, id_key
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
 Cell = tuple[int, int]  # row and column
-_One = TypeVar("_One")
 
 _LARGEST_TILT = 30  # degrees from north, beyond which either of two sides could be called the top
 _FRAMES_FOR_DIRECTION = 200
@@ -29,19 +30,19 @@ _WINDS = ("east", "north-east", "north", "north-west", "west", "south-west", "so
 
 
 @dataclass(frozen=True)
-class Numbering:
+class Grid:
     """The row and column of each plot or line, and the two columns that give them."""
 
     columns: tuple[str, str]
     cells: list[Cell | None]
 
 
-def plot_numbering(plots: GeoDataFrame, keys: KeyColumns) -> Numbering | None:
-    names = list(plots.columns.drop(plots.geometry.name))
-    rows = [find_column(names, keys.row, "the plots")] if keys.row else called(names, ROWS)
-    cols = [find_column(names, keys.col, "the plots")] if keys.col else called(names, COLS)
+def plot_grid(plots: GeoDataFrame, keys: KeyColumns) -> Grid | None:
+    names = field_names(plots)
+    rows = [find_column(names, keys.row)] if keys.row else called(names, ROWS)
+    cols = [find_column(names, keys.col)] if keys.col else called(names, COLS)
     if rows and cols and rows[0] != cols[0]:
-        found = numbering((rows[0], cols[0]), texts(plots, rows[0]), texts(plots, cols[0]))
+        found = read_grid((rows[0], cols[0]), texts(plots, rows[0]), texts(plots, cols[0]))
         if found:
             return found
     if keys.row or keys.col:
@@ -49,10 +50,10 @@ def plot_numbering(plots: GeoDataFrame, keys: KeyColumns) -> Numbering | None:
     return None
 
 
-def numbering(columns: tuple[str, str], rows: Iterable[str], cols: Iterable[str]) -> Numbering | None:
+def read_grid(columns: tuple[str, str], rows: Iterable[str], cols: Iterable[str]) -> Grid | None:
     pairs = zip(map(id_key, rows), map(id_key, cols), strict=True)
     cells = [(int(row), int(col)) if row.isdecimal() and col.isdecimal() else None for row, col in pairs]
-    return Numbering(columns, cells) if any(cells) else None
+    return Grid(columns, cells) if any(cells) else None
 
 
 def extent(cells: Iterable[Cell | None]) -> tuple[range, range]:
@@ -74,8 +75,7 @@ def cells_from_north_west(outlines: Sequence[Outline]) -> list[Cell | None]:
     tilt = (math.degrees(direction) + 45) % 90 - 45
     if abs(tilt) > _LARGEST_TILT:
         raise PlotScoreError(f"The trial is turned {abs(tilt):.0f}° from north, so its top side is unclear. {remedy}")
-    cos, sin = math.cos(math.radians(tilt)), math.sin(math.radians(tilt))
-    upright = shapely.transform(_in_metres(drawn), lambda points: points @ np.array([[cos, -sin], [sin, cos]]))
+    upright = shapely.transform(_in_metres(drawn), lambda points: points @ rotation(math.radians(tilt)))
     west, south, east, north = shapely.bounds(upright).T
     rows, cols = _line_numbers(-north, -south), _line_numbers(west, east)
     if rows is None or cols is None:
@@ -84,7 +84,7 @@ def cells_from_north_west(outlines: Sequence[Outline]) -> list[Cell | None]:
     return [next(cells) if outline.shape else None for outline in outlines]
 
 
-def compass_corners(outlines: Sequence[Outline], labels: Sequence[_One]) -> dict[str, _One]:
+def compass_corners(outlines: Sequence[Outline], labels: Sequence[str]) -> dict[str, str]:
     """The label nearest to each corner of the trial, by the corner's name. Empty labels are passed over."""
     drawn = [(outline, label) for outline, label in zip(outlines, labels, strict=True) if outline.shape and label]
     if not drawn:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NoReturn
 
+from ..columns import COLS, RANGES, ROWS, called, find_column
 from ..errors import PlotScoreError, listing
 from ..feedback import Feedback
 from .book import Book
 from .choices import BY_ID, BY_POSITION, setting
-from .layout import Cell, Numbering, extent, numbering, shape_of
-from .names import COLS, RANGES, ROWS, KeyColumns, called, find_column, id_columns, id_key
+from .layout import Cell, Grid, extent, read_grid, shape_of
+from .names import KeyColumns, id_columns, id_key
 
 
 @dataclass(frozen=True)
@@ -80,11 +82,11 @@ def match_ids(ids: Mapping[str, Sequence[str]], book: Book, keys: KeyColumns) ->
 
 
 def choose_match(
-    ids: Mapping[str, Sequence[str]], grid: Numbering | None, book: Book, keys: KeyColumns, by: str, feedback: Feedback
+    ids: Mapping[str, Sequence[str]], grid: Grid | None, book: Book, keys: KeyColumns, by: str, feedback: Feedback
 ) -> Match:
     by_id = match_ids(ids, book, keys) if by != BY_POSITION else None
     if by == BY_ID:
-        return by_id or _no_match(ids, book, keys)
+        return by_id or _refuse_unmatched(ids, book, keys)
     if by_id and _is_running_number(by_id) and not _counts_alike(by_id):
         by_id = None  # ids such as 101 and 201 meet a grid's running number by chance
     needs_position = by_id is None or _is_running_number(by_id)
@@ -101,7 +103,7 @@ def choose_match(
             f"The plots' {by_id.plot_columns[0]} is a running number. The match is right only if they were numbered "
             "from the same corner, and along the same path, as the trial."
         )
-    return by_id or by_position or _no_match(ids, book, keys)
+    return by_id or by_position or _refuse_unmatched(ids, book, keys)
 
 
 def _is_running_number(match: Match) -> bool:
@@ -130,9 +132,9 @@ def _settle(by_id: Match, by_position: Match, feedback: Feedback) -> Match:
     )
 
 
-def _match_positions(grid: Numbering, book: Book, keys: KeyColumns, needed: bool) -> Match | None:
+def _match_positions(grid: Grid, book: Book, keys: KeyColumns, needed: bool) -> Match | None:
     """The match by row and column. Where that is in doubt, it stops if `needed`, and otherwise gives None."""
-    readings = _book_numberings(book, keys)
+    readings = _book_grids(book, keys)
     if not readings:
         return None
     shape = shape_of(grid.cells)
@@ -150,7 +152,7 @@ def _match_positions(grid: Numbering, book: Book, keys: KeyColumns, needed: bool
     )
 
 
-def _book_numberings(book: Book, keys: KeyColumns) -> list[Numbering]:
+def _book_grids(book: Book, keys: KeyColumns) -> list[Grid]:
     """The book's rows and columns. Ranges run either way, depending on the programme, so they give two readings."""
     columns = book.table.columns
     rows = [find_column(columns, keys.row, book.name)] if keys.row else called(columns, ROWS)
@@ -159,11 +161,11 @@ def _book_numberings(book: Book, keys: KeyColumns) -> list[Numbering]:
     if len(axes) < 2:
         return []
     pairs = [(axes[0], axes[1])] if rows and cols else [(axes[0], axes[1]), (axes[1], axes[0])]
-    found = [numbering((row, col), book.cells(row).values(), book.cells(col).values()) for row, col in pairs]
+    found = [read_grid((row, col), book.cells(row).values(), book.cells(col).values()) for row, col in pairs]
     return [one for one in found if one]
 
 
-def _align(grid: Numbering, theirs: Numbering, book: Book) -> Match | None:
+def _align(grid: Grid, theirs: Grid, book: Book) -> Match | None:
     """Match equal numbers, unless the book has the plots' very shape and only starts counting elsewhere."""
     shifts, notes = [0, 0], []
     if shape_of(grid.cells) == shape_of(theirs.cells):
@@ -175,10 +177,9 @@ def _align(grid: Numbering, theirs: Numbering, book: Book) -> Match | None:
                     f"plots' {grid.columns[axis]} {ours[0]} to {ours[-1]}."
                 )
     else:
-        rows, cols = zip(extent(grid.cells), extent(theirs.cells), strict=True)
         notes.append(
-            f"The plots have rows {_span(rows[0])} and columns {_span(cols[0])}, and the field book rows "
-            f"{_span(rows[1])} and columns {_span(cols[1])}. Check that both count from the same plot."
+            f"The plots have {_span(grid)}, and the field book {_span(theirs)}. "
+            "Check that both count from the same plot."
         )
     shifted = [cell and (cell[0] + shifts[0], cell[1] + shifts[1]) for cell in theirs.cells]
     line_keys = dict(zip(book.table.rows, map(_cell_key, shifted), strict=True))
@@ -186,15 +187,16 @@ def _align(grid: Numbering, theirs: Numbering, book: Book) -> Match | None:
     return match if match.shared_keys() else None
 
 
-def _span(numbers: range) -> str:
-    return f"{numbers[0]} to {numbers[-1]}"
+def _span(grid: Grid) -> str:
+    rows, cols = extent(grid.cells)
+    return f"rows {rows[0]} to {rows[-1]} and columns {cols[0]} to {cols[-1]}"
 
 
 def _cell_key(cell: Cell | None) -> str:
     return f"row {cell[0]} column {cell[1]}" if cell else ""
 
 
-def _no_match(ids: Mapping[str, Sequence[str]], book: Book, keys: KeyColumns) -> Match:
+def _refuse_unmatched(ids: Mapping[str, Sequence[str]], book: Book, keys: KeyColumns) -> NoReturn:
     ours = [f"{name or 'the field map'} has {_examples(values)}" for name, values in ids.items()]
     theirs = [f"{name} has {_examples(list(book.cells(name).values()))}" for name in book_id_columns(book, keys)]
     remedy = f"Name the {setting('BOOK_ID')}"

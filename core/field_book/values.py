@@ -7,13 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
+from ..columns import spelling
 from ..errors import PlotScoreError
 from ..feedback import Feedback
 from ..number_text import parse_number
 from ..tables import is_missing
 from .book import Book
 from .choices import setting
-from .names import LINES, id_key, spelling
+from .names import LINES, id_key
 
 Value = float | str | None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from geopandas import GeoDataFrame, GeoSeries
+from geopandas import GeoDataFrame
 
 from .. import limits
 from ..columns import FLAG, join_flags
@@ -16,6 +16,9 @@ from ..feedback import LOG, Feedback
 from ..files import staged_file
 from ..plots.attributes import visual_scores
 from ..plots.origins import are_predicted
+from ..plots.outlines import refuse_empty
+from ..plots.plain_tables import as_layer
+from ..reports.page import check_report_name
 from ..reports.trial import headline, trial_report
 from ..trial.analysis import Analysis, analyse
 from ..trial.layout import read_layout
@@ -52,8 +55,7 @@ def analyse_trial(
     traits = list({name.lower(): name for name in traits}.values())
     lower = {name.lower() for name in lower_is_better}
     _check(plots, traits, lower, report)
-    if not isinstance(plots, GeoDataFrame):
-        plots = GeoDataFrame(plots, geometry=GeoSeries([None] * len(plots), plots.index))
+    plots = as_layer(plots)
     layout = read_layout(plots, genotype, row, col, checks, treatment, block, trial, feedback)
     rows = layout.rows
     counted, fields = (rows["left_out"] == "").to_numpy(), rows[rows["left_out"] != "no date"]
@@ -96,10 +98,8 @@ class _Remembering:
 
 
 def _check(plots: GeoDataFrame, traits: Sequence[str], lower: set[str], report: Path | None) -> None:
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise PlotScoreError("The report's name must end in .html.")
-    if len(plots) == 0:
-        raise PlotScoreError("There are no plots: the layer, or its selection, is empty.")
+    check_report_name(report)
+    refuse_empty(plots)
     limits.refuse_beyond(len(plots), limits.PLOTS, "plots")
     if not traits:
         raise PlotScoreError("Choose at least one trait to analyse (TRAITS).")

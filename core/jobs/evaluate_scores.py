@@ -7,16 +7,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from geopandas import GeoDataFrame, GeoSeries
+from geopandas import GeoDataFrame
 
 from .. import limits
 from ..columns import FLAG
-from ..errors import PlotScoreError
 from ..feedback import LOG, Feedback
 from ..files import staged_file
 from ..models.card import read_card
 from ..plots.attributes import visual_scores
 from ..plots.compared_plots import ComparedPlots, compared_plots
+from ..plots.outlines import refuse_empty
+from ..plots.plain_tables import as_layer
 from ..plots.predictions import beside
 from ..plots.provenance import provenance
 from ..plots.target import describe_trait
@@ -24,6 +25,7 @@ from ..reports.colours import diverging
 from ..reports.comparison import Comparison
 from ..reports.evaluation import UNFAIR, evaluation_report
 from ..reports.judgement import judge
+from ..reports.page import check_report_name
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,10 @@ def evaluate_scores(
     feedback: Feedback = LOG,
 ) -> Evaluated:
     """Compare two columns of a layer or a plain table. The `model` that scored them helps to tell a fair test."""
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise PlotScoreError("The report's name must end in .html.")
-    if len(plots) == 0:
-        raise PlotScoreError("There are no plots: the layer, or its selection, is empty.")
+    check_report_name(report)
+    refuse_empty(plots)
     limits.refuse_beyond(len(plots), limits.PLOTS, "plots")
-    if not isinstance(plots, GeoDataFrame):
-        plots = GeoDataFrame(plots, geometry=GeoSeries([None] * len(plots), plots.index))
+    plots = as_layer(plots)
     card = read_card(model) if model else None
     compared = compared_plots(plots, observed, predicted, positive, group, trial, date)
     counted = plots[compared.counted]

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-from geopandas import GeoDataFrame, GeoSeries
+from geopandas import GeoDataFrame
 
 from ..choices import DEFAULT_SCORE_NAME
+from ..columns import find_column
 from ..errors import PlotScoreError, listing
 from ..feedback import LOG, Feedback
-from ..field_book.names import find_column
-from ..plots.attributes import texts
+from ..plots.attributes import field_names, texts
 from ..plots.origins import is_prediction
+from ..plots.outlines import refuse_empty
+from ..plots.plain_tables import as_layer
 from ..trial.export_files import write_sheets
 from ..trial.export_formats import BREEDBASE, EXCEL, FIELD_BOOK, suited_path
 from ..trial.export_lines import predicted_in
@@ -48,15 +49,14 @@ def export_scores(
 ) -> Exported:
     """Write a layer or plain table for people or for another program. `predicted` adds to the traits known as such."""
     output = suited_path(output, format)
-    if len(plots) == 0:
-        raise PlotScoreError("There are no plots: the layer, or its selection, is empty.")
+    refuse_empty(plots)
     if not traits and format != FIELD_BOOK:
         raise PlotScoreError("Choose the traits to export (TRAITS).")
-    plots, lines = _as_layer(plots), None if lines is _NO_LINES else _as_layer(lines)
-    fields = list(plots.columns.drop(plots.geometry.name))
-    traits = list(dict.fromkeys(find_column(fields, name, "the plots") for name in traits))
+    plots, lines = as_layer(plots), None if lines is _NO_LINES else as_layer(lines)
+    fields = field_names(plots)
+    traits = list(dict.fromkeys(find_column(fields, name) for name in traits))
     analysed = set() if lines is None else predicted_in(lines)
-    predictions = analysed | {find_column(fields, name, "the plots") for name in predicted}
+    predictions = analysed | {find_column(fields, name) for name in predicted}
     predictions |= {name for name in fields if is_prediction(plots, name)}
     if model and not predictions:
         predictions = {DEFAULT_SCORE_NAME}
@@ -79,12 +79,6 @@ def export_scores(
     count = len(next(iter(sheets[0].columns.values())))
     feedback.info(f"Wrote {count} plots to {output.name}.")
     return Exported(output, count, len(exported.features) - count)
-
-
-def _as_layer(table: pd.DataFrame) -> GeoDataFrame:
-    if isinstance(table, GeoDataFrame):
-        return table
-    return GeoDataFrame(table, geometry=GeoSeries([None] * len(table), table.index))
 
 
 def _report(plots: ExportedPlots, format: str, feedback: Feedback) -> None:

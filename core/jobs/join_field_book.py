@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from geopandas import GeoDataFrame
 
-from ..columns import DATE, FLAG, join_flags
+from ..columns import DATE, FLAG, find_column, join_flags
 from ..errors import PlotScoreError, listing
 from ..feedback import LOG, Feedback
 from ..field_book.book import read_book
@@ -25,15 +25,15 @@ from ..field_book.choices import (
 )
 from ..field_book.field_map import lay_map, read_map
 from ..field_book.joining import adds_nothing, new_columns
-from ..field_book.layout import compass_corners, plot_numbering
+from ..field_book.layout import compass_corners, plot_grid
 from ..field_book.matching import book_id_columns, choose_match
 from ..field_book.merging import merge
-from ..field_book.names import PLOT_ID, KeyColumns, find_column, id_columns, id_key
+from ..field_book.names import PLOT_ID, KeyColumns, id_columns, id_key
 from ..field_book.repeats import settle_repeats
 from ..field_book.report import Outcome, duplicates, report
 from ..field_book.values import Value, id_values, read_values, typed
-from ..plots.attributes import texts
-from ..plots.outlines import plot_outlines
+from ..plots.attributes import field_names, optional_texts, texts
+from ..plots.outlines import plot_outlines, refuse_empty
 
 _RECOGNISE = KeyColumns()
 
@@ -71,9 +71,8 @@ def join_field_book(
     _check_choice(match_by, MATCHES, "MATCH_BY")
     _check_choice(decimal_mark, DECIMAL_MARKS, "DECIMAL_MARK")
     _check_choice(repeats, REPEAT_RULES, "REPEATS")
-    if selection is not None and not selection:
-        raise PlotScoreError("There are no plots: the layer, or its selection, is empty.")
-    outlines, grid = plot_outlines(plots), plot_numbering(plots, plot_columns)
+    refuse_empty(plots if selection is None else selection)
+    outlines, grid = plot_outlines(plots), plot_grid(plots, plot_columns)
     book = read_book(field_book, sheet, book_columns, feedback)
     book_ids = book_id_columns(book, book_columns)
 
@@ -110,7 +109,7 @@ def join_field_book(
         labels = texts(plots.assign(**{PLOT_ID: table[PLOT_ID].array}), PLOT_ID)
     else:
         labels = texts(plots, match.plot_columns[0]) if match.is_by_id else match.plot_keys
-    shared = duplicates(match, texts(plots, DATE) if DATE in plots else [""] * len(plots))
+    shared = duplicates(match, optional_texts(plots, DATE))
     outcomes = [
         Outcome(label or key or f"feature {feature}", entry, cell == "", is_shared, new.had_value(at))
         for at, (feature, label, key, entry, cell, is_shared) in enumerate(
@@ -143,11 +142,8 @@ def _check_choice(value: str, options: Collection[str], name: str) -> None:
 
 
 def _plot_ids(plots: GeoDataFrame, keys: KeyColumns) -> dict[str, list[str]]:
-    names = list(plots.columns.drop(plots.geometry.name))
-    return {
-        name: texts(plots, name)
-        for name in ([find_column(names, keys.id, "the plots")] if keys.id else id_columns(names))
-    }
+    names = field_names(plots)
+    return {name: texts(plots, name) for name in ([find_column(names, keys.id)] if keys.id else id_columns(names))}
 
 
 def _implied_match(match_by: str, plot_columns: KeyColumns, book_columns: KeyColumns) -> str:

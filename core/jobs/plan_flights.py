@@ -18,6 +18,7 @@ from ..planning.advice import advice, dates, plan_table
 from ..planning.plans import camera_name
 from ..planning.report import planning_report
 from ..planning.study import FULL, ONE_BAND, ONE_FLIGHT, study_plans
+from ..reports.page import check_report_name
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,7 @@ def plan_flights(
     The baseline searches, and `architecture` is trained on what it finds.
     """
     check_architecture(architecture)
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise PlotScoreError("The report's name must end in .html.")
+    check_report_name(report)
     if not 0 <= loss < 100:
         raise PlotScoreError(f"The accuracy to give up must be from 0 to under 100 per cent, and is {loss:g}.")
     reading = 0.4 if architecture == "Baseline" else 0.05

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from geopandas import GeoDataFrame, GeoSeries
+from geopandas import GeoDataFrame
 
 from .. import limits
 from ..choices import DEFAULT_TRIAL_FIELD
 from ..columns import DATE, FLAG, join_flags
 from ..errors import PlotScoreError, listing
 from ..feedback import LOG, Feedback
-from ..plots.attributes import texts, visual_scores
+from ..plots.attributes import field_named, visual_scores
 from ..plots.origins import PREDICTED, is_prediction
+from ..plots.outlines import refuse_empty
+from ..plots.plain_tables import as_layer
 from ..trial.curve import Curve, written
 from ..trial.long_table import NO_DAY, SEVERAL_TRIALS, LongTable, earlier_flags, long_table
 from ..trial.season_columns import CROSSINGS, SUMMARIES, result_names
@@ -51,12 +53,10 @@ def season_traits(
     traits = list({name.lower(): name for name in traits}.values())
     if not traits:
         raise PlotScoreError("Choose at least one trait, such as ndvi_mean or a disease score.")
-    if len(plots) == 0:
-        raise PlotScoreError("There are no plots: the layer, or its selection, is empty.")
+    refuse_empty(plots)
     limits.refuse_beyond(len(plots), limits.PLOTS, "rows")
-    if not isinstance(plots, GeoDataFrame):
-        plots = GeoDataFrame(plots, geometry=GeoSeries([None] * len(plots), plots.index))
-    trial = trial or next((name for name in plots.columns if name.lower() == DEFAULT_TRIAL_FIELD), "")
+    plots = as_layer(plots)
+    trial = trial or field_named(plots, DEFAULT_TRIAL_FIELD)
     values = {name: visual_scores(plots, name) for name in traits}
     table = long_table(plots, id_field, date_field, trial, ~np.isnan(list(values.values())).all(axis=0))
     _check_dates(table, sown, feedback)
@@ -68,7 +68,6 @@ def season_traits(
     names = result_names(traits, dates, short_names)
     kinds = [*SUMMARIES, *(CROSSINGS if threshold is not None else ())]
     trials = table.trial[table.first_row]
-    titles = dict(zip(trials, texts(plots.iloc[table.first_row], trial), strict=True)) if trial else {}
     zero = _day_zero(table, sown, feedback)
 
     columns: dict[str, np.ndarray] = {}
@@ -77,7 +76,7 @@ def season_traits(
         by_date = _by_date(table, name, values[name], days[name], average_repeats)
         found = {kind: np.full(len(trials), np.nan) for kind in kinds}
         for one in dict.fromkeys(trials):
-            title = f"'{name}' in {titles[one]}" if titles.get(one) else f"'{name}'"
+            title = f"'{name}' in {one}" if one else f"'{name}'"
             is_own = table.trial == one
             flown = np.isin(days[name], table.day[is_own & is_flown[name]])
             season, members = days[name][flown].tolist(), np.flatnonzero((trials == one) & ~table.is_excluded)

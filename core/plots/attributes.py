@@ -2,33 +2,68 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from ..columns import EXCLUDED, REVIEW, find_id_field
+from ..columns import DATE, EXCLUDED, REVIEW, find_id_field
+from ..dates import AmbiguousDate, parse_dates
 from ..errors import PlotScoreError, listing
-from ..number_text import parse_number
+from ..number_text import as_text, parse_number
 from ..tables import is_missing
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
+NO_TRIAL = "no trial"  # stands for the name of plots that have none
 # Numbers that field books use for "not scored".
 _MISSING_CODES = (-9, -99, -999, -9999, 99, 999, 9999)
 
 
+def field_names(plots: GeoDataFrame) -> list[str]:
+    return [str(name) for name in plots.columns.drop(plots.geometry.name)]
+
+
+def field_named(plots: GeoDataFrame, *wanted: str) -> str:
+    """The first of these columns that the plots have, in whatever case, or an empty string."""
+    return next((str(name) for one in wanted for name in plots.columns if str(name).lower() == one.lower()), "")
+
+
 def texts(plots: GeoDataFrame, field: str) -> list[str]:
     """A column as text, with 7.0 as "7" and nothing as an empty string."""
-    names = [name for name in plots.columns if name != plots.geometry.name]
-    matches = [name for name in names if name == field] or [name for name in names if name.lower() == field.lower()]
-    if not matches:
+    names = field_names(plots)
+    name = field if field in names else field_named(plots, field)
+    if name not in names:
         raise PlotScoreError(f"The plots have no column '{field}'. They have {listing(names) or 'none'}.")
-    return [
-        "" if pd.isna(value) else f"{value:.15g}" if isinstance(value, float) else str(value).strip()
-        for value in plots[matches[0]]
-    ]
+    return ["" if pd.isna(value) else as_text(value).strip() for value in plots[name]]
+
+
+def optional_texts(plots: GeoDataFrame, field: str) -> list[str]:
+    """As `texts`, but all empty if there is no such column."""
+    return texts(plots, field) if field_named(plots, field) else [""] * len(plots)
+
+
+def name_key(name: str) -> str:
+    """The same for names, such as those of lines or trials, that differ only in case or spacing."""
+    return "".join(name.casefold().split())
+
+
+def names_in(plots: GeoDataFrame, field: str) -> list[str]:
+    """A column of names, each in its commonest spelling. Empty where there is none, or if `field` is."""
+    names = ["" if is_missing(text) else text for text in texts(plots, field)] if field else [""] * len(plots)
+    commonest = {name_key(name): name for name, _ in reversed(Counter(sorted(names)).most_common())}
+    return [commonest[name_key(name)] for name in names]
+
+
+def iso_dates(plots: GeoDataFrame) -> list[str]:
+    """Each row's date, for telling rows apart. What cannot be read for certain stays as it is written."""
+    written = optional_texts(plots, DATE)
+    try:
+        return [str(day or text) for text, day in zip(written, parse_dates(written), strict=True)]
+    except AmbiguousDate:
+        return written
 
 
 def plot_labels(plots: GeoDataFrame, field: str = "") -> list[str]:
@@ -40,10 +75,7 @@ def plot_labels(plots: GeoDataFrame, field: str = "") -> list[str]:
 
 def excluded(plots: GeoDataFrame) -> np.ndarray:
     """Which plots were excluded in review."""
-    has_decisions = any(name.lower() == REVIEW for name in plots.columns)
-    return np.array(
-        [text.lower() == EXCLUDED for text in texts(plots, REVIEW)] if has_decisions else [False] * len(plots)
-    )
+    return np.array([text.lower() == EXCLUDED for text in optional_texts(plots, REVIEW)])
 
 
 def visual_scores(plots: GeoDataFrame, field: str) -> np.ndarray:

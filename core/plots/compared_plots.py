@@ -14,12 +14,11 @@ from ..choices import DEFAULT_TRIAL_FIELD
 from ..columns import DATE, find_id_field
 from ..errors import PlotScoreError, listing
 from ..models.validation import number_groups
-from .attributes import excluded, plot_labels, texts
+from .attributes import NO_TRIAL, excluded, field_named, iso_dates, names_in, plot_labels, texts
 from .predictions import read_pair
 
 _FEWEST_PLOTS = 5
 _GENOTYPE = "genotype"
-REPEATED = "repeats another row"
 
 
 @dataclass(frozen=True)
@@ -57,11 +56,11 @@ def compared_plots(
 ) -> ComparedPlots:
     if observed.lower() == predicted.lower():
         raise PlotScoreError(f"'{observed}' is both the observed and the predicted column. Choose two columns.")
-    group, trial = group or _column(plots, _GENOTYPE), trial or _column(plots, DEFAULT_TRIAL_FIELD)
-    trials = _trial_names(texts(plots, trial) if trial else [""] * len(plots))
-    dates = np.array([text[:10] for text in texts(plots, DATE)] if date or _column(plots, DATE) else [""] * len(plots))
+    group, trial = group or field_named(plots, _GENOTYPE), trial or field_named(plots, DEFAULT_TRIAL_FIELD)
+    trials = np.array([name or NO_TRIAL for name in names_in(plots, trial)], object)
+    dates = np.array(iso_dates(plots))
     if date and str(date) not in dates:
-        raise PlotScoreError(f"No row has the date {date}. There are {listing(np.unique(dates))}.")
+        raise PlotScoreError(f"No row has the date {date}. There are {listing(np.unique(texts(plots, DATE)))}.")
     reasons = pd.Series([None] * len(plots), dtype=object)
 
     def leave_out(rows: np.ndarray, reason: str) -> None:
@@ -76,7 +75,9 @@ def compared_plots(
 
     rows = pd.DataFrame({"plot": _identities(plots), "trial": trials, "seen": seen, "said": said, "date": dates})
     usable = rows[reasons.isna()]
-    leave_out(rows.index.isin(usable.index[usable.duplicated(["plot", "trial", "seen", "said"])]), REPEATED)
+    leave_out(
+        rows.index.isin(usable.index[usable.duplicated(["plot", "trial", "seen", "said"])]), "repeats another row"
+    )
     _check(plots, rows[reasons.isna()], observed, predicted)
     counted_first = rows.iloc[reasons.notna().to_numpy().argsort(kind="stable")]
     shown = ~counted_first.duplicated(["plot", "trial"]).sort_index().to_numpy()
@@ -86,18 +87,13 @@ def compared_plots(
     return ComparedPlots(predicted, group, labels, seen, said, groups, trials, reasons, shown, _places(plots[shown]))
 
 
-def _column(plots: GeoDataFrame, *names: str) -> str:
-    return next((str(one) for name in names for one in plots.columns if str(one).lower() == name), "")
-
-
-def _trial_names(names: list[str]) -> np.ndarray:
-    spellings = pd.Series(names).groupby(number_groups(names)).transform("min")
-    return np.asarray(spellings.replace("", "no trial"), object)
+def _grid_columns(plots: GeoDataFrame) -> tuple[str, str]:
+    return field_named(plots, "row"), field_named(plots, "col", "column")
 
 
 def _identities(plots: GeoDataFrame) -> list[object]:
     """What rows of the same plot share: an outline, or else an id, row and column. Failing those, the row's number."""
-    columns = list(filter(None, [find_id_field(plots.columns), _column(plots, "row"), _column(plots, "col", "column")]))
+    columns = list(filter(None, [find_id_field(plots.columns), *_grid_columns(plots)]))
     is_enough = find_id_field(plots.columns) or len(columns) == 2
     names = list(zip(*(texts(plots, one) for one in columns), strict=True)) if is_enough else [()] * len(plots)
     shapes = plots.geometry.to_numpy()
@@ -130,7 +126,7 @@ def _check(plots: GeoDataFrame, rows: pd.DataFrame, observed: str, predicted: st
 def _places(plots: GeoDataFrame) -> GeoSeries | np.ndarray | None:
     if (shapely.area(plots.geometry.to_numpy()) > 0).any():
         return plots.geometry
-    columns = _column(plots, "row"), _column(plots, "col", "column")
+    columns = _grid_columns(plots)
     if not all(columns):
         return None
     places = np.column_stack([pd.to_numeric(np.array(texts(plots, one), object), errors="coerce") for one in columns])

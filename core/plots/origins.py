@@ -13,6 +13,7 @@ from .attributes import texts
 from .predictions import beside
 
 OBSERVED, PREDICTED, MIXED = "observed", "predicted", "mixed"
+SOURCE = r"source(_\d+)?"  # the column that says so, perhaps renamed in a clash
 _FROM_A_MODEL = ["predicted", "held-out"]
 # What scoring, the trial analysis and season traits make of a score.
 _FROM_A_SCORE = re.compile(
@@ -52,7 +53,7 @@ def _source_column(plots: GeoDataFrame, trait: str) -> str:
         return own
     names = [str(name) for name in plots.columns]
     for at, name in enumerate(names):
-        if re.fullmatch(r"source(_\d+)?", name, re.IGNORECASE) and _from_a_model(plots, name).any():
+        if re.fullmatch(SOURCE, name, re.IGNORECASE) and _from_a_model(plots, name).any():
             scores = [one for one in names[:at][::-1] + names[at:] if _is_score(plots, one)]
             is_mixed = "observed" in map(str.lower, texts(plots, name))
             if not scores or trait.lower() in map(str.lower, scores[:1] + names[at - 1 : at] * is_mixed):

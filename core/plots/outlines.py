@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -30,8 +30,7 @@ class Outline:
 
 def plot_outlines(plots: GeoDataFrame, margin: float = 0.0) -> list[Outline]:
     """The outline of each plot, moved inwards by `margin` metres."""
-    if len(plots) == 0:
-        raise PlotScoreError("There are no plots: the layer, or its selection, is empty.")
+    refuse_empty(plots)
     limits.refuse_beyond(len(plots), limits.PLOTS, "plots")
     if margin < 0:
         raise PlotScoreError("The margin cannot be negative.")
@@ -53,6 +52,11 @@ def plot_outlines(plots: GeoDataFrame, margin: float = 0.0) -> list[Outline]:
                 shape, flag = None, join_flags(flag, "nothing left inside the margin")
         outlines.append(Outline(shape, crs, scale, flag))
     return outlines
+
+
+def refuse_empty(plots: Sized) -> None:
+    if len(plots) == 0:
+        raise PlotScoreError("There are no plots: the layer, or its selection, is empty.")
 
 
 def refuse_repeated(outlines: Sequence[Outline]) -> None:

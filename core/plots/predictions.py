@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import PlotScoreError, listing
-from ..tables import is_missing
-from .attributes import texts, visual_scores
-from .target import label_key, read_target
+from .attributes import field_named, texts, visual_scores
+from .target import label_key, label_keys, read_target
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -19,8 +18,8 @@ def read_pair(
     plots: GeoDataFrame, observed: str, predicted: str, positive: str
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Both as numbers, NaN where empty, and any labels of no and yes. Labels become 0 and 1, or the chance of yes."""
-    said = _keys(plots, predicted)
-    known, given = set(_keys(plots, observed)) - {None}, set(said) - {None}
+    said = label_keys(plots, predicted)
+    known, given = set(label_keys(plots, observed)) - {None}, set(said) - {None}
     meant = _label_of_probability(plots, predicted, said, known)
     scores, labels = read_target(plots, observed, positive.strip() or meant)
     if not labels:
@@ -47,11 +46,7 @@ def beside(plots: GeoDataFrame, predicted: str, suffix: str) -> str:
     # When score has been renamed score_1 to make way for a new one, score_lo has become score_lo_1.
     stem, _, copy = predicted.rpartition("_")
     wanted = [f"{predicted}_{suffix}", *([f"{stem}_{suffix}_{copy}"] if copy.isdigit() else [])]
-    return next((str(name) for one in wanted for name in plots.columns if str(name).lower() == one.lower()), "")
-
-
-def _keys(plots: GeoDataFrame, field: str) -> list[float | str | None]:
-    return [None if is_missing(cell) else label_key(cell) for cell in texts(plots, field)]
+    return field_named(plots, *wanted)
 
 
 def _label_of_probability(
@@ -60,7 +55,7 @@ def _label_of_probability(
     """The observed label of which a model's score is the probability, going by the labels that it wrote beside it."""
     if not (column := beside(plots, predicted, "label")):
         return ""
-    for chance, label in zip(said, _keys(plots, column), strict=True):
+    for chance, label in zip(said, label_keys(plots, column), strict=True):
         if isinstance(chance, float) and label in known and (chance >= 0.5 or len(known) == 2):
             return str(label if chance >= 0.5 else next(other for other in known if other != label))
     return ""

@@ -11,12 +11,12 @@ import numpy as np
 
 from ..models.card import Card
 from .attributes import texts
+from .origins import SOURCE
 from .predictions import beside
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
-_SOURCE = r"source(_\d+)?"
 _INTERVAL_END = r".*_(lo|hi)(_\d+)?"
 
 
@@ -32,7 +32,7 @@ def provenance(plots: GeoDataFrame, predicted: str, observed: str, scores: np.nd
     trained: dict[str, int] = {}  # by the column of scores that training wrote: how many of these plots it learnt from
     for at, name in enumerate(names):
         if (
-            re.fullmatch(_SOURCE, name)
+            re.fullmatch(SOURCE, name)
             and (sources := texts(plots, name))
             and set(sources) <= {"held-out", "predicted", ""}
         ):

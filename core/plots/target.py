@@ -24,8 +24,7 @@ _FEWEST_UNAFFECTED, _LEAST_UNAFFECTED = 10, 0.15
 
 def read_target(plots: GeoDataFrame, field: str, positive: str = "") -> tuple[np.ndarray, list[str]]:
     """Each plot's score, NaN where it has none. A column of two values gives 0 and 1, and their labels."""
-    cells = texts(plots, field)
-    keys = [None if is_missing(cell) else label_key(cell) for cell in cells]
+    cells, keys = texts(plots, field), label_keys(plots, field)
     counts = Counter(key for key in keys if key is not None)
     spelling = dict(zip(keys[::-1], cells[::-1], strict=True))  # the first of each
     names = listing(repr(spelling[key]) for key, _ in counts.most_common())
@@ -70,8 +69,12 @@ def describe_trait(
     return Trait(name, *scale, unaffected=low if has_two_stages else None)
 
 
+def label_keys(plots: GeoDataFrame, field: str) -> list[float | str | None]:
+    return [None if is_missing(cell) else label_key(cell) for cell in texts(plots, field)]
+
+
 def label_key(cell: str) -> float | str:
     try:
-        return parse_number(cell.strip())
+        return parse_number(cell)
     except ValueError:
         return " ".join(cell.casefold().split())

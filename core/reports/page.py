@@ -8,6 +8,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from html import escape
+from pathlib import Path
+
+from ..errors import PlotScoreError
 
 _STYLE = """
 body { font: 15px/1.5 "Segoe UI", Helvetica, Arial, sans-serif; max-width: 52em; margin: 2em auto; padding: 0 1em;
@@ -40,6 +43,11 @@ def tag(name: str, *parts: object, **attributes: object) -> Html:
     """An element. In the names of attributes, `class_` gives class and `font_size` gives font-size."""
     pairs = "".join(f' {key.rstrip("_").replace("_", "-")}="{escape(str(one))}"' for key, one in attributes.items())
     return Html(f"<{name}{pairs}>{join(*parts)}</{name}>")
+
+
+def check_report_name(report: Path | None) -> None:
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise PlotScoreError("The report's name must end in .html.")
 
 
 def page(title: str, *parts: object) -> str:

@@ -15,6 +15,7 @@ from ..columns import free_name
 from ..feedback import Feedback
 from ..field_book.values import CODE
 from ..files import staged_file
+from ..number_text import as_text
 from ..tables import FORMULA_STARTS
 from .export_plots import Cell
 
@@ -52,7 +53,7 @@ def _write_csv(path: Path, sheet: Sheet, feedback: Feedback) -> None:
     """No byte order mark and no apostrophes, which would help Excel but become part of a name in the app and in R."""
     rows: list[Sequence[Cell]] = [list(sheet.columns), *zip(*sheet.columns.values(), strict=True)]
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([f"{one:.15g}" if isinstance(one, float) else one for one in row] for row in rows)
+        csv.writer(file).writerows(["" if one is None else as_text(one) for one in row] for row in rows)
     words = (one for row in rows for one in row if isinstance(one, str))
     if risky := next(filter(_is_changed_by_excel, words), None):
         feedback.warn(

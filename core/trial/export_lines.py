@@ -9,13 +9,13 @@ from geopandas import GeoDataFrame
 from ..columns import DATE, FLAG, join_flags
 from ..errors import PlotScoreError, listing
 from ..models.validation import number_groups
-from ..plots.attributes import texts, visual_scores
+from ..plots.attributes import field_named, field_names, name_key, optional_texts, texts, visual_scores
+from ..plots.origins import MIXED, PREDICTED
 from .export_plots import Cell, ExportedPlots, Trait, cells
 
 _NEEDED = ("genotype", "trait", "blue", "blup")
 _COMPARED_WITHIN = ("trial", "trait", DATE, "treatment")
 _RANK, _SOURCE = "rank", "source"
-_PREDICTED, _MIXED = "predicted", "mixed"
 
 Columns = dict[str, list[Cell]]
 
@@ -23,18 +23,16 @@ Columns = dict[str, list[Cell]]
 def predicted_in(lines: GeoDataFrame) -> set[str]:
     """The traits that the analysis knew for predictions."""
     _check(lines)
-    if _SOURCE not in map(str.lower, lines.columns):
-        return set()
-    sources = zip(texts(lines, "trait"), texts(lines, _SOURCE), strict=True)
-    return {name for name, source in sources if source.lower() in (_PREDICTED, _MIXED)}
+    sources = zip(texts(lines, "trait"), optional_texts(lines, _SOURCE), strict=True)
+    return {name for name, source in sources if source.lower() in (PREDICTED, MIXED)}
 
 
 def analysed_lines(lines: GeoDataFrame, predicted: set[str]) -> Columns:
     """Every row and column of the analysis, with the best lines of each trait first."""
-    fields = [name for name in lines.columns.drop(lines.geometry.name) if name.lower() != "fid"]
+    fields = [name for name in field_names(lines) if name.lower() != "fid"]
     table = {name.lower(): cells(lines, name, name.lower() in ("genotype", *_COMPARED_WITHIN)) for name in fields}
     sources = zip(table["trait"], table.get(_SOURCE, [None] * len(lines)), strict=True)
-    table[_SOURCE] = [_PREDICTED if name in predicted and said != _MIXED else said for name, said in sources]
+    table[_SOURCE] = [PREDICTED if name in predicted and said != MIXED else said for name, said in sources]
     # Trials, traits and dates stay in the order in which they come.
     keys = pd.DataFrame({name: pd.Series(table[name]).factorize()[0] for name in _COMPARED_WITHIN if name in table})
     keys[_RANK] = pd.to_numeric(pd.Series(table.get(_RANK), keys.index), errors="coerce")
@@ -48,8 +46,8 @@ def mismatches(lines: Columns, plots: ExportedPlots) -> list[str]:
     if lacking := sorted({trait.name for trait in plots.traits} - set(lines["trait"])):
         found.append(f"The analysis has no results for {listing(lacking)}.")
     if "genotype" in plots.columns:
-        sown = {_line_key(name) for name in plots.columns["genotype"]}
-        if strangers := [name for name in dict.fromkeys(lines["genotype"]) if _line_key(name) not in sown]:
+        sown = {name_key(str(name)) for name in plots.columns["genotype"]}
+        if strangers := [name for name in dict.fromkeys(lines["genotype"]) if name_key(str(name)) not in sown]:
             found.append(f"The analysis has lines that are not among these plots: {listing(strangers)}.")
     if _RANK not in lines:
         found.append("The table of lines has no rank, so it is in its own order.")
@@ -89,12 +87,12 @@ def line_means(plots: ExportedPlots) -> tuple[Columns, list[str]]:
     table = pd.concat(parts)
     table[FLAG] = list(map(_flag, table["plots"], table["excluded"], table["flagged"]))
     dated = [DATE] if table[DATE].any() else []
-    table = table[["genotype", *within, "trait", *dated, "uncorrected_mean", "sd", "plots", _PREDICTED, FLAG]]
+    table = table[["genotype", *within, "trait", *dated, "uncorrected_mean", "sd", "plots", "predicted", FLAG]]
     return {name: [_cell(one) for one in table[name]] for name in table}, omissions
 
 
 def _check(lines: GeoDataFrame) -> None:
-    if lacking := [name for name in _NEEDED if name not in map(str.lower, lines.columns)]:
+    if lacking := [name for name in _NEEDED if not field_named(lines, name)]:
         raise PlotScoreError(
             f"The table of lines (LINES) has no {listing(lacking)}. Choose the one that the trial analysis made, or "
             "leave it out."
@@ -107,10 +105,6 @@ def _numbers(trait: Trait, excluded: list[bool]) -> np.ndarray:
     """Words, and codes such as -9 for 'not scored', are refused as they are in training."""
     kept = [None if is_out else one for one, is_out in zip(trait.values, excluded, strict=True)]
     return visual_scores(GeoDataFrame({trait.name: kept}, geometry=[None] * len(kept)), trait.name)
-
-
-def _line_key(name: Cell) -> str:
-    return "".join(str(name).casefold().split())
 
 
 def _flag(counted: int, excluded: int, flagged: int) -> str | None:

@@ -9,15 +9,26 @@ from dataclasses import dataclass
 import pandas as pd
 from geopandas import GeoDataFrame
 
-from ..columns import DATE, EXCLUDED, FLAG, PREDICTED_SUFFIX, REVIEW, free_name, join_flags
-from ..dates import parse_dates
-from ..errors import PlotScoreError
-from ..field_book.names import COLS, PRIORITY, RANGES, ROWS, WALK, called, find_column
+from ..columns import (
+    COLS,
+    EXCLUDED,
+    FLAG,
+    GENOTYPES,
+    PREDICTED_SUFFIX,
+    RANGES,
+    REVIEW,
+    ROWS,
+    called,
+    find_column,
+    flag_reasons,
+    free_name,
+    join_flags,
+)
+from ..field_book.names import PRIORITY, WALK
 from ..field_book.values import CODE
 from ..number_text import parse_number
-from ..plots.attributes import texts
+from ..plots.attributes import field_names, iso_dates, optional_texts, texts
 from ..tables import is_missing
-from .season_columns import GENOTYPES
 
 Cell = float | str | None
 
@@ -78,15 +89,15 @@ def exported_plots(
     plots: GeoDataFrame, chosen: dict[str, str], traits: Sequence[str], predicted: Collection[str]
 ) -> ExportedPlots:
     """`chosen` has the user's columns by role, the id's at least. The other roles are recognised."""
-    fields = [str(name) for name in plots.columns.drop(plots.geometry.name)]
-    names = {"id": find_column(fields, chosen["id"], "the plots")}
+    fields = field_names(plots)
+    names = {"id": find_column(fields, chosen["id"])}
     for role, spellings in _SPELLINGS.items():
         given = chosen.get(role)
         unused = [name for name in fields if name not in (*traits, *names.values())]
-        if found := [find_column(fields, given, "the plots")] if given else called(unused, spellings):
+        if found := [find_column(fields, given)] if given else called(unused, spellings):
             names[role] = found[0]
     by_role = {role: cells(plots, name, as_text=role in _NAMES) for role, name in names.items()}
-    dates = _dates(plots, fields)
+    dates = iso_dates(plots)
     groups = _rows_of_each_plot(plots, by_role, dates)
     columns = {role: [_first(values, rows) for rows in groups] for role, values in by_role.items()}
     if REVIEW in columns:  # on any date
@@ -104,7 +115,7 @@ def exported_plots(
             taken = [*names.values(), FLAG, *(one.heading for one in exported)]
             exported.append(Trait(name, date, free_name(heading, taken), values, name in predicted))
 
-    notes = texts(plots, FLAG) if FLAG in map(str.lower, fields) else [""] * len(plots)
+    notes = optional_texts(plots, FLAG)
     flags = [
         join_flags(_flag(rows, notes, dates), fault) for rows, fault in zip(groups, _id_faults(columns), strict=True)
     ]
@@ -122,16 +133,6 @@ def cells(plots: GeoDataFrame, name: str, as_text: bool = False) -> list[Cell]:
         except ValueError:
             pass
     return [text or None for text in written]
-
-
-def _dates(plots: GeoDataFrame, fields: Sequence[str]) -> list[str]:
-    written = texts(plots, DATE) if DATE in map(str.lower, fields) else [""] * len(plots)
-    distinct = list(dict.fromkeys(written))
-    try:
-        iso = {text: str(day or text) for text, day in zip(distinct, parse_dates(distinct), strict=True)}
-    except PlotScoreError:  # day and month could be either way round, and need not be known
-        return written
-    return [iso[text] for text in written]
 
 
 def _rows_of_each_plot(plots: GeoDataFrame, by_role: dict[str, list[Cell]], dates: Sequence[str]) -> list[list[int]]:
@@ -167,7 +168,7 @@ def _flag(rows: Sequence[int], notes: Sequence[str], dates: Sequence[str]) -> st
     """A reason that holds on only some dates says which."""
     seen: dict[str, list[str]] = {}
     for row in rows:
-        for reason in filter(None, notes[row].split("; ")):
+        for reason in flag_reasons(notes[row]):
             seen.setdefault(reason, []).append(dates[row])
     return join_flags(*(one if len(days) >= len(rows) else f"{one} ({', '.join(days)})" for one, days in seen.items()))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from geopandas import GeoDataFrame
 
-from ..columns import FLAG, REVIEW
+from ..columns import FLAG, REVIEW, flag_reasons
 from ..errors import listing
 from ..feedback import Feedback
 from ..models.card import read_card
@@ -110,5 +110,5 @@ def _about_flags(plots: ExportedPlots) -> list[Note]:
     notes = [("Excluded in review", f"{len(excluded)}: {said}" if excluded else "None.")]
     flagged = [flag for flag in plots.flags if flag]
     notes.append(("Flagged plots", f"{len(flagged)}. A flag alone does not exclude a plot." if flagged else "None."))
-    reasons = Counter(reason for flag in flagged for reason in flag.split("; "))
+    reasons = Counter(reason for flag in flagged for reason in flag_reasons(flag))
     return notes + [("Flag", f"{reason}: {count}") for reason, count in reasons.most_common(_MOST_LISTED)]

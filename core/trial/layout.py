@@ -12,16 +12,13 @@ from geopandas import GeoDataFrame
 
 from ..choices import DEFAULT_TRIAL_FIELD
 from ..columns import DATE
-from ..dates import parse_dates
+from ..dates import AmbiguousDate, parse_dates
 from ..errors import PlotScoreError, listing
 from ..feedback import Feedback
 from ..field_book.names import id_key
-from ..models.validation import number_groups
 from ..number_text import parse_number
-from ..plots.attributes import excluded, texts
+from ..plots.attributes import NO_TRIAL, excluded, field_named, name_key, names_in, optional_texts, texts
 from ..tables import is_missing
-
-_NO_TRIAL = "no trial"
 
 
 @dataclass(frozen=True)
@@ -47,21 +44,21 @@ def read_layout(
     if row.lower() == col.lower():
         raise PlotScoreError(f"'{row}' is both the row and the column. Choose two columns.")
     is_out = excluded(plots)
-    rows = pd.DataFrame({"genotype": _names(plots, genotype)})
+    rows = pd.DataFrame({"genotype": names_in(plots, genotype)})
     rows["row"], rows["col"] = _places(plots, row, is_out), _places(plots, col, is_out)
     trial = trial or _usual(plots, DEFAULT_TRIAL_FIELD, rows["genotype"])
     treatment = treatment or _usual(plots, "treatment", rows["genotype"])
     treatment = "" if treatment.lower() == trial.lower() else treatment
     block = block or _usual(plots, "block", rows["genotype"])
     for name, field in (("trial", trial), ("treatment", treatment), ("block", block)):
-        rows[name] = _names(plots, field) if field else ""
+        rows[name] = names_in(plots, field)
         if rows[name].nunique() > 1:
             feedback.info(f"The {name}s in '{field}': {listing(one or '(empty)' for one in sorted(set(rows[name])))}.")
     usual = _usual(plots, DEFAULT_TRIAL_FIELD, rows["genotype"])
-    if usual and pd.Series(_names(plots, usual)).groupby(rows["trial"]).nunique().max() > 1:
+    if usual and pd.Series(names_in(plots, usual)).groupby(rows["trial"]).nunique().max() > 1:
         feedback.warn(f"Plots with the same '{trial}' are taken as one field, although their '{usual}' differs.")
     if any(rows["trial"]):
-        rows["trial"] = rows["trial"].replace("", _NO_TRIAL)
+        rows["trial"] = rows["trial"].replace("", NO_TRIAL)
     rows["date"], undated = _dates(plots, rows, feedback)
     rows["check"] = rows["genotype"].isin(_checks(checks, set(rows["genotype"]) - {""}))
     reasons = {
@@ -76,45 +73,35 @@ def read_layout(
     return Layout(rows, treatment if varies["treatment"] else "", block if varies["block"] else "")
 
 
-def _column(plots: GeoDataFrame, name: str) -> str:
-    return next((str(one) for one in plots.columns if str(one).lower() == name), "")
-
-
 def _usual(plots: GeoDataFrame, name: str, lines: pd.Series) -> str:
     """The column of that name, unless it only names the lines again, as an agronomist's `treatment` often does."""
-    if not (field := _column(plots, name)):
+    if not (field := field_named(plots, name)):
         return ""
-    pairs = pd.DataFrame({"line": lines, "label": _names(plots, field)})[lines != ""].drop_duplicates()
+    pairs = pd.DataFrame({"line": lines, "label": names_in(plots, field)})[lines != ""].drop_duplicates()
     return "" if len(pairs) > 1 and pairs["line"].is_unique and pairs["label"].is_unique else field
 
 
-def _names(plots: GeoDataFrame, field: str) -> list[str]:
-    """Names that differ only in case or spacing all get their commonest spelling."""
-    names = ["" if is_missing(text) else text for text in texts(plots, field)]
-    cells = pd.DataFrame({"name": names, "group": number_groups(names)})
-    counted = cells.value_counts().reset_index().sort_values(["count", "name"], ascending=[False, True])
-    return list(cells["group"].map(counted.drop_duplicates("group").set_index("group")["name"]))
-
-
 def _places(plots: GeoDataFrame, field: str, is_out: np.ndarray) -> np.ndarray:
-    cells, places = np.where(is_out, "", texts(plots, field)).tolist(), {}
-    for cell in set(texts(plots, field)):
-        try:
-            places[cell] = number if (number := parse_number(cell)).is_integer() else np.nan
-        except ValueError:
-            places[cell] = np.nan
-    if wrong := [cell for cell in dict.fromkeys(cells) if not is_missing(cell) and np.isnan(places[cell])]:
+    cells = pd.Series(texts(plots, field))
+    places = cells.map({cell: _whole_number(cell) for cell in cells.unique()})
+    if wrong := [cell for cell in cells[places.isna() & ~is_out].unique() if not is_missing(cell)]:
         raise PlotScoreError(
             f"'{field}' must number the rows or columns 1, 2, 3 and so on, but it has {listing(map(repr, wrong), 4)}."
         )
-    return np.array([places[cell] for cell in texts(plots, field)])
+    return places.to_numpy(float)
+
+
+def _whole_number(cell: str) -> float:
+    try:
+        return number if (number := parse_number(cell)).is_integer() else np.nan
+    except ValueError:
+        return np.nan
 
 
 def _dates(plots: GeoDataFrame, rows: pd.DataFrame, feedback: Feedback) -> tuple[pd.Series, np.ndarray]:
     """The date of each row's analysis, and which rows lack one that they need."""
-    field = _column(plots, DATE)
-    cells = pd.Series(["" if is_missing(one) else one for one in texts(plots, field)] if field else [""] * len(rows))
-    spellings = [one for one in cells.unique() if one]
+    field = field_named(plots, DATE)
+    cells = pd.Series(["" if is_missing(one) else one for one in optional_texts(plots, DATE)])
     placed = rows.assign(date=cells).dropna(subset=["row", "col"]).drop_duplicates(["trial", "row", "col", "date"])
     # A field book's own date varies from plot to plot. A result's repeats the plots.
     repeated = placed.duplicated(["trial", "row", "col"], keep=False).groupby(placed["trial"]).mean()
@@ -123,31 +110,29 @@ def _dates(plots: GeoDataFrame, rows: pd.DataFrame, feedback: Feedback) -> tuple
     if not (is_long | is_one_day).all():
         feedback.info(f"The plots have several dates in '{field}', but each has one row, so all are analysed together.")
     try:
-        found = dict(zip(spellings, parse_dates(spellings), strict=True))
-    except PlotScoreError:
+        found = parse_dates(cells.tolist())
+    except AmbiguousDate:
         if is_long.any():
             raise
-        found = {}
-    dates = cells.map(lambda cell: str(found.get(cell) or "")).where(is_long | is_one_day, "")
+        found = [None] * len(cells)
+    dates = pd.Series([str(day or "") for day in found]).where(is_long | is_one_day, "")
     if len(wrong := cells[is_long & (cells != "") & (dates == "")].unique()):
         raise PlotScoreError(f"'{field}' has {listing(map(repr, wrong), 4)}. Write dates as 2026-06-05.")
     return dates, np.asarray(is_long & (dates == ""))
 
 
 def _checks(typed: str, lines: set[str]) -> set[str]:
-    known = {_key(line): line for line in lines}
-    parts = (one for part in re.split(r"[;\n]", typed) for one in ([part] if _key(part) in known else part.split(",")))
+    known = {name_key(line): line for line in lines}
+    parts = (
+        one for part in re.split(r"[;\n]", typed) for one in ([part] if name_key(part) in known else part.split(","))
+    )
     names = [one.strip() for one in parts if one.strip()]
-    if unknown := [name for name in names if _key(name) not in known]:
+    if unknown := [name for name in names if name_key(name) not in known]:
         raise PlotScoreError(
             f"No line is called {listing(map(repr, unknown))}. Type the checks' names as they are in the genotype "
             f"column, with commas between them. It has {listing(sorted(lines))}."
         )
-    return {known[_key(name)] for name in names}
-
-
-def _key(name: str) -> str:
-    return "".join(name.casefold().split())
+    return {known[name_key(name)] for name in names}
 
 
 def _warn_of_twins(lines: Sequence[str], feedback: Feedback) -> None:

@@ -11,12 +11,11 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from ..columns import FLAG, join_flags
+from ..columns import FLAG, flag_reasons, join_flags
 from ..dates import parse_dates
 from ..errors import PlotScoreError, listing
 from ..field_book.names import id_key
-from ..plots.attributes import excluded, texts
-from ..tables import is_missing
+from ..plots.attributes import excluded, field_named, name_key, names_in, texts
 from .curve import written
 from .season_columns import identity_columns
 
@@ -38,7 +37,7 @@ class LongTable:
 
 def long_table(rows: GeoDataFrame, id_field: str, date_field: str, trial: str, has_value: np.ndarray) -> LongTable:
     ids = _each(rows, id_field, id_key)
-    trials = _each(rows, trial, _folded) if trial else np.full(len(rows), "", object)
+    trials = np.array(names_in(rows, trial), object)
     shapes = rows.geometry.to_numpy().copy()
     shapes[shapely.is_empty(shapes)] = None
     # A plot without an id, such as a border plot, is known by its outline.
@@ -60,12 +59,12 @@ def long_table(rows: GeoDataFrame, id_field: str, date_field: str, trial: str, h
 def earlier_flags(rows: GeoDataFrame, table: LongTable) -> list[str | None]:
     """Each plot's flags so far. A reason that holds on only some of its dates names them."""
     flags: list[str | None] = [None] * len(table.label)
-    name = next((name for name in rows.columns if name.lower() == FLAG), None)
-    if name is None or pd.api.types.is_numeric_dtype(rows[name]):
+    name = field_named(rows, FLAG)
+    if not name or pd.api.types.is_numeric_dtype(rows[name]):
         return flags
     days: dict[tuple[int, str], set[int]] = defaultdict(set)
     for plot, day, flag in zip(table.plot.tolist(), table.day.tolist(), texts(rows, name), strict=True):
-        for reason in flag.split("; ") if flag and plot >= 0 else ():
+        for reason in flag_reasons(flag) if plot >= 0 else ():
             days[plot, reason].add(day)
     counts = pd.Series(table.day).groupby(table.plot).nunique().to_dict()
     for (plot, reason), when in days.items():
@@ -81,15 +80,9 @@ def _each(rows: GeoDataFrame, field: str, change: Callable[[str], str]) -> np.nd
     return np.array([changed[cell] for cell in cells], object)
 
 
-def _folded(text: str) -> str:
-    return "" if is_missing(text) else "".join(text.casefold().split())
-
-
 def _days(rows: GeoDataFrame, field: str, has_value: np.ndarray) -> np.ndarray:
     cells = texts(rows, field)
-    spellings = list(dict.fromkeys(cells))
-    found = dict(zip(spellings, parse_dates(spellings), strict=True))
-    days = np.array([date.toordinal() if (date := found[cell]) else NO_DAY for cell in cells])
+    days = np.array([date.toordinal() if date else NO_DAY for date in parse_dates(cells)])
     if (undated := (days == NO_DAY) & has_value).any():
         cell = cells[undated.argmax()]
         problem = f"'{cell}' in '{field}' is not a date" if cell else f"A row has a value but nothing in '{field}'"
@@ -113,7 +106,7 @@ def _refuse_shared_ids(rows: GeoDataFrame, shapes: np.ndarray, table: LongTable,
         if plot >= 0:
             refuse(plot, "lie in different places")
     for name in identity_columns(list(rows.columns)):
-        cells = pd.Series(_each(rows, name, lambda text: _folded(id_key(text))))
+        cells = pd.Series(_each(rows, name, lambda text: name_key(id_key(text))))
         counts = cells[(cells != "") & (table.plot >= 0)].groupby(pd.Series(table.plot)).nunique()
         if (counts > 1).any():
             refuse(int(counts.idxmax()), f"differ in '{name}'")

@@ -6,7 +6,7 @@ import datetime
 import re
 from collections.abc import Iterable, Sequence
 
-from ..columns import free_name
+from ..columns import GENOTYPES, called, free_name
 
 # Each trait of a season, with its short name for a shapefile.
 SUMMARIES = {
@@ -20,16 +20,11 @@ SUMMARIES = {
     "senescence": "senes",
 }
 CROSSINGS = {"rise_date": "updat", "rise_day": "upday", "fall_date": "dndat", "fall_day": "dnday"}
-GENOTYPES = (
-    *("genotype", "line", "geno", "gen", "variety", "cultivar", "accession", "accessionname", "germplasm"),
-    *("germplasmname", "name", "entry"),  # a bare 'name' could be anything's, so it comes late
-)
 
 
 def genotype_column(names: Iterable[str]) -> str:
     """The column that names each plot's line, or an empty string."""
-    by_spelling = {re.sub(r"[\W_]", "", name.casefold()): name for name in names}
-    return next((by_spelling[one] for one in GENOTYPES if one in by_spelling), "")
+    return next(iter(called(names, GENOTYPES)), "")
 
 
 def identity_columns(names: Sequence[str]) -> list[str]:
