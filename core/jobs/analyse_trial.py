@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +68,7 @@ def analyse_trial(
 
     analyses: list[Analysis] = []
     for trait in traits:
-        fit = _Remembering()
+        fit = _LastFit()
         with_trait = fields.assign(value=values[trait], predicted=pd.Series(are_predicted(plots, trait)))
         for _, one in with_trait.groupby(["trial", "date"]):
             analyses.append(analyse(one, trait, trait.lower() in lower, allow_mixed, fit))
@@ -85,14 +85,14 @@ def analyse_trial(
     return Analysed(table, _lines(analyses, rows), headline(analyses), h2, len(estimates), outliers)
 
 
-class _Remembering:
+class _LastFit:
     """A long layer repeats a trait such as yield on every date, and it need only be fitted once."""
 
     def __init__(self) -> None:
         self._last: tuple[Field, Estimates] | None = None
 
     def __call__(self, field: Field) -> Estimates:
-        if not (self._last and all(map(np.array_equal, astuple(field), astuple(self._last[0])))):
+        if not (self._last and all(map(np.array_equal, vars(field).values(), vars(self._last[0]).values()))):
             self._last = field, estimate(field)
         return self._last[1]
 

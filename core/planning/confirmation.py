@@ -9,7 +9,7 @@ import numpy as np
 
 from ..feedback import Feedback
 from ..models.bootstrap import Estimate
-from ..models.card import Performance, Trait
+from ..models.card import Performance
 from ..models.fitting import Fit, recipe_for
 from ..models.predictor import Lesson
 from ..models.training import validate
@@ -54,7 +54,3 @@ def confirm(
 def folds_of(lesson: Lesson) -> list[tuple[Lesson, np.ndarray]]:
     """In the order of `Confirmed`'s lists: what each fold learns from, and the mask of the plots that it holds out."""
     return [(lesson.without(held_out), held_out) for held_out in held_out_folds(lesson.groups)]
-
-
-def measure_name(trait: Trait) -> str:
-    return "AUC" if trait.labels else "R²"

@@ -12,13 +12,10 @@ from ..imagery.bands import describe
 from ..models.card import Inputs, TrainingFlight
 from ..reports.charts import bars, heat_table, lines
 from ..reports.colours import Scale
-from ..reports.page import Html, bold, figure, join, note, page, paragraph, section, table, verdict
+from ..reports.page import Html, bold, decimal, figure, join, note, page, paragraph, section, table, verdict
 from .advice import advice, dates, interval
-from .confirmation import measure_name
 from .plans import Plan, camera_name
 from .study import CAMERA, FULL, ONE_BAND, ONE_FLIGHT, ONE_OF_EACH, SPACED, UNTIL, Study
-
-_TWO_PLACES, _SIGNED = "{:z.2f}".format, "{:+z.2f}".format
 
 
 def planning_report(study: Study, inputs: Inputs, plots: int, held_out: str) -> str:
@@ -32,18 +29,16 @@ def _confirmed(study: Study, flown: Sequence[TrainingFlight], plots: int, held_o
     full, rows, choices = study.confirmed[FULL], [], []
     for name, one in study.confirmed.items():
         difference = one.estimate - full.estimate
-        change = "{} ({} to {})".format(*map(_SIGNED, (difference.value, *difference.interval)))
+        change = "{:+z.2f} ({:+z.2f} to {:+z.2f})".format(difference.value, *difference.interval)
         title = bold(name.capitalize()) if name == study.recommended else name.capitalize()
         against = ("", "") if one is full else (change, "yes" if study.keeps(one) else "no")
-        rows.append(
-            (title, len(one.plan.flights), camera_name(one.plan.bands), _TWO_PLACES(one.estimate.value), *against)
-        )
+        rows.append((title, len(one.plan.flights), camera_name(one.plan.bands), decimal(one.estimate.value), *against))
         if one is not full and study.has_signal:
             choices += [
                 (name.capitalize(), dates(plan.flights, flown), camera_name(plan.bands), count)
                 for plan, count in Counter(one.by_fold).most_common()
             ]
-    headings = "Plan", "Flights", "Camera", measure_name(study.trait), "Change (90% interval)", "Keeps the accuracy"
+    headings = "Plan", "Flights", "Camera", study.measure, "Change (90% interval)", "Keeps the accuracy"
     alike = "The folds chose as follows. Where they differ, several plans are about as good as each other."
     return section(
         "On plots that did not choose the plan",
@@ -59,7 +54,7 @@ def _confirmed(study: Study, flown: Sequence[TrainingFlight], plots: int, held_o
 
 
 def _flights(study: Study, flown: Sequence[TrainingFlight]) -> Html:
-    start, name = flown[0].sown or flown[0].date, measure_name(study.trait)
+    start, name = flown[0].sown or flown[0].date, study.measure
     days = [(one.date - start).days if one.date and start else 0 for one in flown]
     curves = {
         "All flights up to this one": (days, list(_figures(study, UNTIL).values())),
@@ -71,7 +66,7 @@ def _flights(study: Study, flown: Sequence[TrainingFlight]) -> Html:
             dates(plan.flights[:1], flown),
             dates(plan.flights[-1:], flown),
             _every(plan),
-            _TWO_PLACES(one),
+            decimal(one),
         )
         for plan, one in _figures(study, SPACED).items()
     ]
@@ -89,18 +84,18 @@ def _flights(study: Study, flown: Sequence[TrainingFlight]) -> Html:
 
 
 def _bands(study: Study, inputs: Inputs) -> Html:
-    name, by_camera = measure_name(study.trait), _figures(study, CAMERA)
+    name, by_camera = study.measure, _figures(study, CAMERA)
     cells = np.reshape(
         [*_figures(study, ONE_OF_EACH).values(), *_figures(study, ONE_BAND).values()], (-1, len(inputs.bands))
     )
     rows = [*(dates([flight], inputs.flights) for flight in range(len(inputs.flights))), "All flights"]
     scale = Scale(0.5 if study.trait.labels else 0, 1)
-    cameras = bars([camera_name(plan.bands) for plan in by_camera], list(by_camera.values()), name, _TWO_PLACES)
+    cameras = bars([camera_name(plan.bands) for plan in by_camera], list(by_camera.values()), name, decimal)
     return join(
         section("Cameras", figure(cameras, "With every flight, and the indices that the camera's bands allow.")),
         section(
             "One band at a time",
-            heat_table(rows, [describe([band]) for band in inputs.bands], cells, name, _TWO_PLACES, scale),
+            heat_table(rows, [describe([band]) for band in inputs.bands], cells, name, decimal, scale),
             note("A band that tells little alone may still be needed for an index."),
         ),
     )
@@ -114,15 +109,15 @@ def _attention(study: Study, inputs: Inputs) -> Html:
             dates(check.chosen, inputs.flights)
             if check.what == "flights"
             else listing(describe([inputs.channels[channel]]) for channel in check.chosen),
-            _TWO_PLACES(check.attended),
-            _TWO_PLACES(np.median(check.random)),
+            decimal(check.attended),
+            decimal(np.median(check.random)),
             f"{np.sum(check.attended > check.random)} of {len(check.random)}",
         )
         for check in study.attention
     ]
     return section(
         "TriNet's attention against random choices",
-        table(("Chosen most often", measure_name(study.trait), "Median at random", "Random choices beaten"), rows),
+        table(("Chosen most often", study.measure, "Median at random", "Random choices beaten"), rows),
         note(
             "In each fold the baseline was retrained on what TriNet attended to most, and on as many flights or "
             "channels taken at random. The advice above does not rest on attention."

@@ -36,6 +36,10 @@ class Study:
     attention: list[AttentionCheck]
 
     @property
+    def measure(self) -> str:
+        return "AUC" if self.trait.labels else "R²"
+
+    @property
     def has_signal(self) -> bool:
         return any(map(self._is_usable, self.confirmed.values()))
 

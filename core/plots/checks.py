@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from .alignment import EMPTY_BELOW, Alignment
 from .field_frame import Block
 from .frames import plot_frame
-from .outlines import Outline, centres_of
+from .outlines import Outline, centres_in_metres
 
 WORTH_SAYING = 0.25
 _NEIGHBOURS = 8
@@ -83,7 +83,7 @@ def odd_in_size(outlines: Sequence[Outline]) -> list[Finding]:
     frames = [plot_frame(outline) for outline in kept]
     areas = shapely.area([outline.shape for outline in kept]) * [outline.metres_per_unit.prod() for outline in kept]
     sizes = np.column_stack([areas, [frame.length for frame in frames], [frame.width for frame in frames]])
-    centres = centres_of([outline.shape for outline in kept]) * kept[0].metres_per_unit
+    centres = centres_in_metres(kept)
     nearest = KDTree(centres).query(centres, min(_NEIGHBOURS + 1, len(kept)))[1]
     findings = []
     for position, changes in zip(positions, sizes / np.median(sizes[nearest], axis=1) - 1, strict=True):

@@ -74,6 +74,11 @@ def centres_of(shapes: Sequence[shapely.Geometry | None]) -> np.ndarray:
     return np.asarray(shapely.bounds(np.array(shapes, dtype=object)).reshape(-1, 2, 2).mean(axis=1))
 
 
+def centres_in_metres(outlines: Sequence[Outline]) -> np.ndarray:
+    """For comparing plots that have a shape. The origin means nothing."""
+    return centres_of([outline.shape for outline in outlines]) * (outlines[0].metres_per_unit if outlines else 1)
+
+
 def _mend(shape: shapely.Geometry | None) -> tuple[shapely.Geometry | None, str | None]:
     if shape is None or shape.is_empty or not np.isfinite(shapely.get_coordinates(shape)).all():
         return None, "no outline"

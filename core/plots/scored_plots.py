@@ -12,7 +12,7 @@ from ..errors import PlotScoreError
 from ..feedback import Feedback
 from ..models.validation import FOLDS, field_blocks, number_groups
 from .attributes import excluded, texts
-from .outlines import Outline, centres_of
+from .outlines import Outline, centres_in_metres
 from .target import read_target
 
 if TYPE_CHECKING:
@@ -76,12 +76,11 @@ def scored_plots(
     scores = np.full(len(plots), np.nan)
     scores[~left_out], labels = read_target(plots[~left_out], target, positive)
     positions = np.flatnonzero(np.isfinite(scores) & [outline.shape is not None for outline in outlines])
-    centres = centres_of([outlines[position].shape for position in positions.tolist()])
-    centres *= outlines[int(positions[0])].metres_per_unit if len(positions) else 1
+    own = [outlines[position] for position in positions.tolist()]
     if group:
         groups, held_out = _named_groups(plots, positions, group, unreplicated, feedback), f"whole groups of {group}"
     elif unreplicated:
-        groups, held_out = field_blocks(centres), "blocks of the field"
+        groups, held_out = field_blocks(centres_in_metres(own)), "blocks of the field"
     else:
         raise PlotScoreError(
             "Choose the column that names each plot's genotype (GROUP), so that the model is tested on lines that it "
@@ -90,7 +89,7 @@ def scored_plots(
     scored = ScoredPlots(target[:200], labels, positions, scores[positions], groups, held_out[:200])
     if labels:
         feedback.info(f"The score is the probability of '{labels[1]}', as against '{labels[0]}'.")
-        if lie_in_blocks(centres, scored.scores):
+        if lie_in_blocks(own, scored.scores):
             feedback.warn(
                 f"Plots with the same '{target}' lie together in the field. A model can tell such blocks apart by "
                 "their soil or light alone, so its accuracy may not be due to the crop. As a check, train on "
@@ -110,8 +109,9 @@ def _named_groups(
     return number_groups(names)
 
 
-def lie_in_blocks(centres: np.ndarray, labels: np.ndarray) -> bool:
-    from scipy.spatial import KDTree
+def lie_in_blocks(outlines: Sequence[Outline], labels: np.ndarray) -> bool:
+    from scipy.spatial import KDTree  # slow to load, and only labels need it
 
+    centres = centres_in_metres(outlines)
     neighbours = KDTree(centres).query(centres, k=2)[1][:, 1]
     return bool(np.mean(labels[neighbours] != labels) < _IN_BLOCKS * 2 * labels.var())

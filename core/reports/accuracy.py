@@ -11,17 +11,13 @@ from ..models.bootstrap import Estimate
 from .charts import heat_table, lines, scatter
 from .colours import Scale
 from .comparison import Comparison
-from .judgement import decimal, expected
-from .page import Html, figure, join, note, number, paragraph, section, table
+from .judgement import expected
+from .page import Html, decimal, figure, join, note, number, paragraph, percent, section, table
 from .selection import Selection
 
 Show = Callable[[float], str]
 _BANDS = 5  # of a trait that has no classes, or of probability
 _MOST_TRIALS = 40
-
-
-def percent(share: float) -> str:
-    return f"{share:.0%}" if math.isfinite(share) else number(share)
 
 
 _MEASURES: dict[str, tuple[str, Show]] = {

@@ -11,7 +11,7 @@ from ..errors import listing
 from ..models.bootstrap import Estimate
 from ..models.grades import FAIR, GOOD, GRADE_NAMES, WEAK, grade_of, verdict_on
 from .comparison import Comparison
-from .page import number
+from .page import decimal, number
 from .selection import Selection, selection
 
 _LINES_FOR_RANKING, _LINES_FOR_DISCARDING = 0.7, 0.5  # the least rank correlations
@@ -63,10 +63,6 @@ def against_baseline(model: Comparison, baseline: Comparison) -> str:
     if high < 0 and gain.value <= -_LEAST_GAIN:
         return f"It is worse than the baseline, so prefer the Baseline architecture. {figures}"
     return f"It is not clearly better or worse than the baseline. {figures}"
-
-
-def decimal(value: float) -> str:
-    return f"{round(value, 2) + 0.0:.2f}" if abs(value) < 10 else number(value)
 
 
 def expected(count: float) -> str:

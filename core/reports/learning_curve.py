@@ -12,8 +12,7 @@ from ..models.predictor import Lesson
 from ..models.validation import held_out_folds
 from .charts import lines
 from .comparison import Comparison
-from .judgement import decimal
-from .page import Html, figure, join, paragraph
+from .page import Html, decimal, figure, join, paragraph
 
 # These keep it to about a second, however large the trial.
 _MOST_TAUGHT, _MOST_TESTED, _MOST_REPEATS = 300, 2000, 4

@@ -102,4 +102,12 @@ def number(value: float, digits: int = 3) -> str:
         return "\N{EN DASH}"
     if abs(value) >= 10 ** (digits - 1):
         return f"{value:,.0f}"
-    return f"{value + 0.0:.{digits}g}"
+    return f"{value:z.{digits}g}"
+
+
+def decimal(value: float) -> str:
+    return f"{value:z.2f}" if abs(value) < 10 else number(value)
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if math.isfinite(share) else number(share)

@@ -13,15 +13,15 @@ from ..models.description import card_table
 from ..models.ensemble import Part
 from ..models.predictor import Lesson
 from ..models.training import Trained, Validated
-from ..plots.outlines import Outline, centres_of
+from ..plots.outlines import Outline
 from ..plots.scored_plots import lie_in_blocks
-from .accuracy import accuracy_sections, percent
+from .accuracy import accuracy_sections
 from .charts import bars, heat_table, lines
 from .comparison import Comparison
 from .error_maps import error_maps
-from .judgement import against_baseline, decimal, judge
+from .judgement import against_baseline, judge
 from .learning_curve import more_plots
-from .page import Html, bold, caution, figure, join, note, page, paragraph, section, table, verdict
+from .page import Html, bold, caution, decimal, figure, join, note, page, paragraph, percent, section, table, verdict
 
 _REGRESSIONS = {
     "Baseline": "Ridge regression on band and index statistics",
@@ -76,12 +76,7 @@ def _comparison(validated: Validated, lesson: Lesson, trials: np.ndarray) -> Com
 
 
 def _labels_in_blocks(lesson: Lesson, outlines: Sequence[Outline]) -> Html | None:
-    if not lesson.trait.labels:
-        return None
-    centres = (
-        centres_of([outlines[at].shape for at in lesson.positions]) * outlines[lesson.positions[0]].metres_per_unit
-    )
-    if not lie_in_blocks(centres, lesson.scores):
+    if not (lesson.trait.labels and lie_in_blocks([outlines[at] for at in lesson.positions], lesson.scores)):
         return None
     return caution(
         "Plots with the same label lie together in the field, so the model may be telling them apart by soil or light, "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from ..errors import listing
 from ..plots.origins import OBSERVED
-from ..trial.analysis import GOOD_H2, LOW_H2, Analysis
+from ..trial.analysis import GRADES, LOW_H2, Analysis
 from ..trial.layout import Layout
 from ..trial.spatial_model import OUTLIER
 from .colours import diverging, sequential
@@ -28,14 +29,8 @@ _STYLE = """
 def headline(analyses: Sequence[Analysis]) -> str:
     if len(analyses) == 1:
         return analyses[0].judgement
-    h2 = np.array([one.estimates.h2 if one.estimates else np.nan for one in analyses])
-    counts = {
-        "can be ranked with confidence": h2 >= GOOD_H2,
-        "can be ranked only roughly": (h2 >= LOW_H2) & (h2 < GOOD_H2),
-        "can hardly be told apart": h2 < LOW_H2,
-        "cannot be compared": np.isnan(h2),
-    }
-    parts = (f"{words} in {some.sum()}" for words, some in counts.items() if some.any())
+    counts = Counter(one.grade for one in analyses)
+    parts = (f"{grade} in {counts[grade]}" for grade in GRADES if counts[grade])
     return f"The lines {listing(parts)} of the {len(analyses)} analyses."
 
 

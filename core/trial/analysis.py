@@ -14,7 +14,14 @@ from ..plots.origins import MIXED, OBSERVED, PREDICTED
 from .spatial_model import Estimates, Field, Unsupported
 from .trait_names import is_usually_unwanted
 
-LOW_H2, GOOD_H2 = 0.3, 0.6
+LOW_H2 = 0.3
+# With the least heritability for each.
+GRADES = {
+    "can be ranked with confidence": 0.6,
+    "can be ranked only roughly": LOW_H2,
+    "can hardly be told apart": 0.0,
+    "cannot be compared": -np.inf,
+}
 _FEW_DEGREES = 20
 _MIXED = Unsupported(
     "predicted and observed scores are mixed",
@@ -59,13 +66,17 @@ class Analysis:
         return int(((-1 if self.lower_is_better else 1) * lines["gain"] > self.reach * lines["gain_se"]).sum())
 
     @property
+    def grade(self) -> str:
+        """What the lines are fit for."""
+        h2 = self.estimates.h2 if self.estimates else -np.inf
+        return next(words for words, least in GRADES.items() if h2 >= least)
+
+    @property
     def judgement(self) -> str:
         if not self.estimates:
             return f"No estimate: {self.refusal}"
-        h2 = self.estimates.h2
-        use = "can be ranked with confidence" if h2 >= GOOD_H2 else "can be ranked only roughly"
         whose = "" if self.source == OBSERVED else f" of {self.source} scores"
-        return f"The lines {use if h2 >= LOW_H2 else 'can hardly be told apart'} (heritability{whose} {h2:.2f})."
+        return f"The lines {self.grade} (heritability{whose} {self.estimates.h2:.2f})."
 
     @property
     def cautions(self) -> list[str]:
