@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
-from pyproj import CRS, Transformer
 
 from ..feedback import LOG, Feedback
 from ..plots.design import Design
+from ..plots.ground import ruler_at
 from ..plots.layout import lay_out
 from ..plots.numbering import Numbering
-from ..plots.ruler import Point, Ruler, flat_ruler, ruler_near
+from ..plots.ruler import flat_ruler
 
 _DEFAULT_NUMBERING = Numbering()
 
@@ -33,7 +33,7 @@ def create_grid(
     points = [(x, y) for x, y in shapely.get_coordinates(corners.geometry.to_numpy()).tolist()]
     if corners.crs is None:
         feedback.info("The corners have no CRS, so their coordinates are taken to be metres.")
-    ruler = _ruler(corners.crs, points[0]) if corners.crs and points else flat_ruler()
+    ruler = ruler_at(corners.crs.to_wkt(), points[0]) if corners.crs and points else flat_ruler()
     layout = lay_out(points, design, numbering, ruler)
     feedback.info(layout.summary)
     if layout.warning:
@@ -46,19 +46,3 @@ def create_grid(
     }
     shapes = shapely.polygons([plot.corners for plot in plots])
     return CreatedGrid(GeoDataFrame(columns, geometry=shapes, crs=corners.crs), layout.summary)
-
-
-def _ruler(crs: CRS, place: Point) -> Ruler:
-    metres_per_unit = crs.axis_info[0].unit_conversion_factor
-    if crs.geodetic_crs is None:  # a local survey grid
-        return flat_ruler(metres_per_unit)
-    # On the CRS's own datum, since a change of datum may need a file from the internet. Its angles may be in grads.
-    to_angles = Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True).transform
-    radians_per_unit, earth = crs.geodetic_crs.axis_info[0].unit_conversion_factor, crs.get_geod()
-    assert earth is not None  # nosec B101
-
-    def on_ellipsoid(start: Point, end: Point) -> float:
-        lon1, lat1, lon2, lat2 = (angle * radians_per_unit for point in (start, end) for angle in to_angles(*point))
-        return float(earth.inv(lon1, lat1, lon2, lat2, radians=True)[2])
-
-    return on_ellipsoid if crs.is_geographic else ruler_near(place, on_ellipsoid, metres_per_unit)

@@ -12,6 +12,7 @@ from plotscore.core.errors import PlotScoreError
 from plotscore.core.jobs.create_grid import create_grid
 from plotscore.core.plots.design import STARTS, Design
 from plotscore.core.plots.numbering import ORDERS, Numbering
+from plotscore.core.plots.outlines import plot_outlines
 from support import CRS, NORTH, WEST, Heard
 
 EARTH = Geod(ellps="WGS84")
@@ -215,3 +216,10 @@ def test_metres_labelled_as_degrees_are_refused():
     corners = gpd.GeoDataFrame(geometry=shapely.points(np.add(BOX, (WEST, NORTH))), crs="EPSG:4326")
     with pytest.raises(PlotScoreError, match="true CRS"):
         create_grid(corners, Design(3, 5))
+
+
+@pytest.mark.parametrize("crs", [27572, 4807])
+def test_a_margin_is_in_metres_where_the_datum_counts_in_grads(crs):
+    square = gpd.GeoDataFrame(geometry=[shapely.box(600_000, 2_200_000, 600_010, 2_200_010)], crs=27572)
+    inner = gpd.GeoSeries([plot_outlines(square.to_crs(crs), 2)[0].shape], crs=crs).to_crs(27572)
+    assert inner.total_bounds - square.total_bounds == pytest.approx([2, 2, -2, -2], abs=0.005)
