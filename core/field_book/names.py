@@ -13,7 +13,6 @@ from ..tables import is_missing
 PLOT_ID = "plot_id"
 # In the fields that are exported to the Field Book app, and so in what it exports in turn.
 WALK, PRIORITY, COORDINATES = "walk", "priority", "geo_coordinates"
-LINES = ("name", "line", "genotype", "geno", "variety", "cultivar", "accession", "accessionname", "germplasm")
 _IDS = (
     *("plotid", "plot", "plotnumber", "plotno", "plotnr", "plotnum", "plotname", "plotcode", "uniqueid", "barcode"),
     *("observationunitname", "observationunitdbid", "parzelle", "parcela", "parcelle"),

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from ..columns import spelling
+from ..columns import GENOTYPES, spelling
 from ..errors import PlotScoreError
 from ..feedback import Feedback
 from ..number_text import parse_number
 from ..tables import is_missing
 from .book import Book
 from .choices import setting
-from .names import LINES, id_key
+from .names import id_key
 
 Value = float | str | None
 
@@ -23,6 +23,7 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*((?!\1)[.,]\
 _DECIMAL = re.compile(r"[+-]?\d*([.,])\d+")
 CODE = re.compile(r"0\d+|\d{16,}|\d+[eE]\d+")  # as a number, it would lose zeros, digits or its E
 _WORDS = ("none", "-")  # missing among numbers, but among words a treatment or a result
+_LINES = set(GENOTYPES) - {"entry"}  # entries are usually counted
 _LARGEST_INTEGER = 2**31 - 1  # of a QGIS integer column
 
 
@@ -36,15 +37,9 @@ def read_values(book: Book, lines: Sequence[int], mark: str, feedback: Feedback)
         cells = {line: rows[line].get(name, "") for line in lines}
         filled = {line: cell for line, cell in cells.items() if not is_missing(cell)}
         words = [line for line, cell in filled.items() if not _is_number(cell)]
-        is_name = re.sub(r"(id|code|no|number)$", "", spelling(name)) in (*LINES, "entry", "hybrid", "clone")
-        if (
-            words
-            or spelling(name) in LINES
-            or (is_name and any("." in cell for cell in filled.values()))
-            or any(map(CODE.fullmatch, filled.values()))
-        ):
+        if words or _names_lines(name, filled.values()) or any(map(CODE.fullmatch, filled.values())):
             columns[name] = {line: cell for line, cell in cells.items() if line in filled or cell.lower() in _WORDS}
-            if 0 < len(words) * 2 <= len(filled) and spelling(name) not in LINES:
+            if 0 < len(words) * 2 <= len(filled) and spelling(name) not in _LINES:
                 feedback.warn(f"'{name}' is kept as text, because line {words[0]} has '{cells[words[0]]}' in it.")
             continue
         marks = {mark} if mark else _marks_shown(filled.values()) or (usual if len(usual) == 1 else set())
@@ -67,6 +62,12 @@ def typed(values: Sequence[Value]) -> pd.api.extensions.ExtensionArray:
     numbers = [value for value in values if isinstance(value, float)]
     whole = all(number.is_integer() and abs(number) <= _LARGEST_INTEGER for number in numbers)
     return pd.array(values, dtype="string" if not numbers else "Int64" if whole else "float64")
+
+
+def _names_lines(name: str, cells: Iterable[str]) -> bool:
+    """As numbers, the lines 12.1 and 12.10 would become one."""
+    stem = re.sub(r"(id|code|no|number|name)$", "", spelling(name))
+    return spelling(name) in _LINES or (stem in (*GENOTYPES, "hybrid", "clone") and any("." in one for one in cells))
 
 
 def _marks_shown(cells: Iterable[str]) -> set[str]:

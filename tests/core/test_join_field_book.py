@@ -363,3 +363,9 @@ def test_the_potato_files(join):
 def test_other_programs_books(join, name, plot, column, expected):
     plots = plots_of(box(0, 0, 30, 80), plot_id=[plot])
     assert values(join(plots, REAL_DATA / "field-books" / name), column) == [expected]
+
+
+@pytest.mark.parametrize("heading", ["germplasmName", "line_name", "Variety name", "gen"])
+def test_lines_named_like_decimals_stay_apart(join, heading):
+    joined = join(grid(1, 2), f"plot,{heading}\n1,12.1\n2,12.10\n")
+    assert values(joined, heading) == ["12.1", "12.10"]
