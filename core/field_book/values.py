@@ -10,7 +10,7 @@ import pandas as pd
 from ..columns import GENOTYPES, spelling
 from ..errors import PlotScoreError
 from ..feedback import Feedback
-from ..number_text import parse_number
+from ..number_text import EITHER_WAY, marks_shown, parse_number
 from ..tables import is_missing
 from .book import Book
 from .choices import setting
@@ -18,9 +18,7 @@ from .names import id_key
 
 Value = float | str | None
 
-_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 is about one, or over a thousand
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
-_DECIMAL = re.compile(r"[+-]?\d*([.,])\d+")
 CODE = re.compile(r"0\d+|\d{16,}|\d+[eE]\d+")  # as a number, it would lose zeros, digits or its E
 _WORDS = ("none", "-")  # missing among numbers, but among words a treatment or a result
 _LINES = set(GENOTYPES) - {"entry"}  # entries are usually counted
@@ -30,7 +28,7 @@ _LARGEST_INTEGER = 2**31 - 1  # of a QGIS integer column
 def read_values(book: Book, lines: Sequence[int], mark: str, feedback: Feedback) -> dict[str, dict[int, Value]]:
     """The values on these lines, by column and line. `mark` is the decimal mark, if the user gave one."""
     rows = book.table.rows
-    shown = _marks_shown(cell for row in rows.values() for cell in row.values())
+    shown = marks_shown(cell for row in rows.values() for cell in row.values())
     usual = shown or ({"."} if book.table.separator != ";" else set())
     columns: dict[str, dict[int, Value]] = {}
     for name in book.table.columns:
@@ -42,7 +40,7 @@ def read_values(book: Book, lines: Sequence[int], mark: str, feedback: Feedback)
             if 0 < len(words) * 2 <= len(filled) and spelling(name) not in _LINES:
                 feedback.warn(f"'{name}' is kept as text, because line {words[0]} has '{cells[words[0]]}' in it.")
             continue
-        marks = {mark} if mark else _marks_shown(filled.values()) or (usual if len(usual) == 1 else set())
+        marks = {mark} if mark else marks_shown(filled.values()) or (usual if len(usual) == 1 else set())
         if book.table.sheet:  # a workbook's own numbers always come with a point
             marks = marks | {"."}
         if not mark:
@@ -70,14 +68,9 @@ def _names_lines(name: str, cells: Iterable[str]) -> bool:
     return spelling(name) in _LINES or (stem in (*GENOTYPES, "hybrid", "clone") and any("." in one for one in cells))
 
 
-def _marks_shown(cells: Iterable[str]) -> set[str]:
-    """The marks that some cell uses in a way that only a decimal mark can be used."""
-    return {found[1] for cell in cells if (found := _DECIMAL.fullmatch(cell)) and not _EITHER_WAY.fullmatch(cell)}
-
-
 def _refuse_doubtful(book: Book, name: str, cells: Mapping[int, str], marks: set[str]) -> None:
     for line, cell in cells.items():
-        if (found := _EITHER_WAY.fullmatch(cell)) and found[1] not in marks:
+        if (found := EITHER_WAY.fullmatch(cell)) and found[1] not in marks:
             raise PlotScoreError(
                 f"Line {line} of {book.name} has '{cell}' under '{name}', which could have decimals or be "
                 f"{cell.replace(found[1], '')}. Choose the {setting('DECIMAL_MARK')}."
@@ -94,6 +87,6 @@ def _is_number(cell: str) -> bool:
 
 def _number(cell: str, marks: set[str]) -> float:
     grouped = _GROUPED.fullmatch(cell)
-    if grouped and not (grouped[1] in marks and _EITHER_WAY.fullmatch(cell)):
+    if grouped and not (grouped[1] in marks and EITHER_WAY.fullmatch(cell)):
         cell = cell.replace(grouped[1], "")
     return parse_number(cell)

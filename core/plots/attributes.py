@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 from ..columns import DATE, EXCLUDED, REVIEW, find_id_field
 from ..dates import AmbiguousDate, parse_dates
 from ..errors import PlotScoreError, listing
-from ..number_text import as_text, parse_number
+from ..number_text import EITHER_WAY, as_text, marks_shown, parse_number
 from ..tables import is_missing
 
 if TYPE_CHECKING:
@@ -78,10 +79,19 @@ def excluded(plots: GeoDataFrame) -> np.ndarray:
     return np.array([text.lower() == EXCLUDED for text in optional_texts(plots, REVIEW)])
 
 
+def as_numbers(cells: Sequence[str]) -> list[float | None]:
+    """A column's numbers. Raises ValueError for a word, or if its commas might mark thousands."""
+    doubtful = next((cell for cell in cells if "," in cell and EITHER_WAY.fullmatch(cell)), None)
+    if doubtful and "," not in marks_shown(cells):
+        plain, decimal = doubtful.replace(",", ""), doubtful.replace(",", ".")
+        raise ValueError(f"'{doubtful}' could be {plain} or {decimal}. Write the column's numbers in one of those ways")
+    return [None if is_missing(cell) else parse_number(cell) for cell in cells]
+
+
 def visual_scores(plots: GeoDataFrame, field: str) -> np.ndarray:
     """A column as numbers, NaN where a plot has no score."""
     try:
-        scores = np.array([np.nan if is_missing(text) else parse_number(text) for text in texts(plots, field)])
+        scores = np.array(as_numbers(texts(plots, field)), float)
     except ValueError as error:
         raise PlotScoreError(f"The scores in '{field}' must be numbers or empty, and {error}.") from error
     coded = np.isin(scores, _MISSING_CODES)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pandas as pd
@@ -26,9 +27,7 @@ from ..columns import (
 )
 from ..field_book.names import PRIORITY, WALK
 from ..field_book.values import CODE
-from ..number_text import parse_number
-from ..plots.attributes import field_names, iso_dates, optional_texts, texts
-from ..tables import is_missing
+from ..plots.attributes import as_numbers, field_names, iso_dates, optional_texts, texts
 
 Cell = float | str | None
 
@@ -128,10 +127,8 @@ def cells(plots: GeoDataFrame, name: str, as_text: bool = False) -> list[Cell]:
         return [None if pd.isna(one) or math.isinf(one) else float(one) for one in plots[name]]
     written = texts(plots, name)
     if not as_text and not any(map(CODE.fullmatch, written)):
-        try:
-            return [None if is_missing(text) else parse_number(text) for text in written]
-        except ValueError:
-            pass
+        with suppress(ValueError):
+            return list(as_numbers(written))
     return [text or None for text in written]
 
 

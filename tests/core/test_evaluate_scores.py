@@ -137,3 +137,16 @@ def test_bad_input_is_explained_and_nothing_is_written(plots, evaluate, change, 
     with pytest.raises(PlotScoreError, match=message):
         evaluate(change(plots))
     assert not evaluate.path.exists()
+
+
+def test_a_comma_that_may_mark_thousands_is_not_taken_for_a_decimal_one(plots, evaluate):
+    plots["grams"] = [f"{200 * one:,.0f}" for one in plots.rust]
+    with pytest.raises(PlotScoreError, match=r"'1,\d00' could be 1\d00 or 1\.\d00"):
+        evaluate(plots, "grams")
+    plots["tonnes"] = ["7,5", *(f"{one:.3f}".replace(".", ",") for one in plots.rust[1:])]
+    assert evaluate(plots, "tonnes").table.error[1:].tolist() == pytest.approx((plots.score - plots.rust)[1:].tolist())
+
+
+def test_the_date_is_found_however_the_layer_spells_it(plots, evaluate):
+    long = by_date(plots, [0, 5]).replace({"date": {"2026-06-01": "June 21, 2026", "2026-06-02": "June 22, 2026"}})
+    assert evaluate(long, date=datetime.date(2026, 6, 21)).measures["r2"] == evaluate(plots).measures["r2"]
