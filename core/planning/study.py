@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .. import limits
 from ..feedback import Feedback
 from ..models.card import Performance, Trait
 from ..models.predictor import Lesson
@@ -68,6 +69,8 @@ class Study:
 
 def study_plans(lesson: Lesson, trials: np.ndarray, architecture: str, loss: float, feedback: Feedback) -> Study:
     """`trials` names the trial of every plot in the season."""
+    remedy = "Select fewer, such as one a week, in the flights table."
+    limits.refuse_beyond(lesson.season.shape[0], limits.PLANNED_FLIGHTS, "flights to plan from", remedy)
     searches: dict[bytes, Search] = {}
 
     def chosen(way: Callable[[Search, float], Plan], some: Lesson) -> Plan:

@@ -149,3 +149,8 @@ def test_schedules_are_evenly_spaced_flights_of_the_season(flown):
 def test_bad_options_are_explained(tiny, options, message):
     with pytest.raises(PlotScoreError, match=message):
         plan_flights(gpd.read_file(tiny.plots), Imagery(tiny.flights), "rust", group="genotype", **options)
+
+
+def test_a_season_of_too_many_flights_is_refused():
+    with pytest.raises(PlotScoreError, match="flights to plan from: 61, where the limit is 60"):
+        study_of(lesson_of(*noise(flights=61)))
