@@ -20,6 +20,7 @@ from .number_text import as_text
 _MISSING = {"", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none", "#div/0!", "#value!", "#ref!", "#num!"}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;|,"  # the comma last, as it may be a decimal comma
 
 
@@ -105,9 +106,8 @@ def _readings(path: Path, sheet: str) -> list[_Reading]:
         raise PlotScoreError(f"{path.name} is a zip file. Unpack it, and choose one of the tables in it.")
     if path.suffix.lower() in WORKBOOKS:
         return _sheets(path, sheet)
-    # Left to choose among all code pages, it takes a lone ñ or ü for a letter of another alphabet.
-    possible = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
-    decoded = min(possible, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
+    # It weighs just one byte, or its statistics would take a lone ñ or ü for a sign of another encoding.
+    decoded = from_path(path, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS).best()
     if decoded is None:
         raise PlotScoreError(f"{path.name} cannot be read as text. Save it as 'CSV UTF-8' or as an Excel workbook.")
     text = io.StringIO(str(decoded), newline=None).readlines()
