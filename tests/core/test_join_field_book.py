@@ -369,3 +369,8 @@ def test_other_programs_books(join, name, plot, column, expected):
 def test_lines_named_like_decimals_stay_apart(join, heading):
     joined = join(grid(1, 2), f"plot,{heading}\n1,12.1\n2,12.10\n")
     assert values(joined, heading) == ["12.1", "12.10"]
+
+
+def test_rows_of_one_plot_on_two_dates_are_no_duplicates(join):
+    plots = grid(1, 2, plot_id=[101, 101], Date=["2026-06-01", "2026-06-08"])
+    assert join(plots, "plot,rust\n101,3\n").duplicate_count == 0
