@@ -38,11 +38,8 @@ class Filled:
             new if old is None or is_changed else old
             for old, new, is_changed in zip(self.old, self.new, self.changed, strict=True)
         ]
-        return (
-            [one if one is None else as_text(one) for one in kept]
-            if any(isinstance(one, str) for one in kept)
-            else kept
-        )
+        has_words = any(isinstance(one, str) for one in kept)
+        return [as_text(one) if has_words and one is not None else one for one in kept]
 
     @property
     def replaced(self) -> list[Value]:

@@ -29,7 +29,8 @@ def _confirmed(study: Study, flown: Sequence[TrainingFlight], plots: int, held_o
     full, rows, choices = study.confirmed[FULL], [], []
     for name, one in study.confirmed.items():
         difference = one.estimate - full.estimate
-        change = "{:+z.2f} ({:+z.2f} to {:+z.2f})".format(difference.value, *difference.interval)
+        low, high = difference.interval
+        change = f"{difference.value:+z.2f} ({low:+z.2f} to {high:+z.2f})"
         title = bold(name.capitalize()) if name == study.recommended else name.capitalize()
         against = ("", "") if one is full else (change, "yes" if study.keeps(one) else "no")
         rows.append((title, len(one.plan.flights), camera_name(one.plan.bands), decimal(one.estimate.value), *against))

@@ -74,10 +74,8 @@ def compared_plots(
     leave_out(np.isnan(said), "no predicted score")
 
     rows = pd.DataFrame({"plot": _identities(plots), "trial": trials, "seen": seen, "said": said, "date": dates})
-    usable = rows[reasons.isna()]
-    leave_out(
-        rows.index.isin(usable.index[usable.duplicated(["plot", "trial", "seen", "said"])]), "repeats another row"
-    )
+    is_repeat = rows[reasons.isna()].duplicated(["plot", "trial", "seen", "said"])
+    leave_out(is_repeat.reindex(rows.index, fill_value=False).to_numpy(), "repeats another row")
     _check(plots, rows[reasons.isna()], observed, predicted)
     counted_first = rows.iloc[reasons.notna().to_numpy().argsort(kind="stable")]
     shown = ~counted_first.duplicated(["plot", "trial"]).sort_index().to_numpy()

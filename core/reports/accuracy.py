@@ -57,7 +57,7 @@ def accuracy_sections(columns: Mapping[str, Comparison], chosen: Selection | Non
             section("Can the probabilities be believed?", _reliability(first)),
         )
     stages = _meaning_of_yes(first), _table(columns, _DETECTION), _yes_and_no(first), _reliability(first)
-    chart = scatter(first.observed, first.predicted, "Observed", "Predicted", diagonal=True)
+    chart = scatter(first.observed, first.predicted, "Observed", "Predicted")
     return join(
         section("Accuracy", paragraph(introduction), _table(columns, _MEASURES)),
         _trials(first),

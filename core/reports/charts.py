@@ -16,11 +16,11 @@ _MOST_MARKED = 25  # points on a line
 _ROW = 20  # pixels, of a bar or a line's name
 
 
-def scatter(x: ArrayLike, y: ArrayLike, x_title: str, y_title: str, diagonal: bool = False) -> Html:
-    """With `diagonal`, both axes have one scale, and a line shows where they are equal."""
+def scatter(x: ArrayLike, y: ArrayLike, x_title: str, y_title: str) -> Html:
+    """Both axes have one scale, and a line shows where they are equal."""
     points = np.column_stack([x, y]).astype(float)
     points = points[np.isfinite(points).all(axis=1)]
-    frame = _frame(points, x_title, y_title, diagonal, WIDTH)
+    frame = _frame(points, x_title, y_title, True, WIDTH)
     grain, radius, opacity = (1, 3.5, 0.45) if len(points) <= _MANY_DOTS else (3, 2, 0.2)
     pixels = np.column_stack([frame.x(points[:, 0]), frame.y(points[:, 1])])
     places, counts = np.unique(np.round(pixels / grain).astype(int) * grain, axis=0, return_counts=True)
@@ -28,7 +28,7 @@ def scatter(x: ArrayLike, y: ArrayLike, x_title: str, y_title: str, diagonal: bo
     for shade in np.unique(shades):
         dots = "".join(f'<circle cx="{across}" cy="{down}" r="{radius}"/>' for across, down in places[shades == shade])
         layers.append(tag("g", Html(dots), fill=SERIES[0], fill_opacity=shade))
-    return frame.draw(frame.diagonal() if diagonal else None, *layers)
+    return frame.draw(frame.diagonal(), *layers)
 
 
 def lines(

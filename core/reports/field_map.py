@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from .colours import MISSING, Scale, sequential
+from .colours import MISSING, Scale
 from .drawing import box, shortened, svg, text
 from .page import Html, number, tag
 
@@ -19,7 +19,7 @@ _WIDEST, _TALLEST, _STEP = 760, 520, 28  # pixels; the last is one colour of the
 _FINE = 4  # outlines are in whole quarters of a pixel, to keep the page small
 
 
-def field_map(outlines: GeoSeries, values: ArrayLike, title: str, scale: Scale | None = None) -> Html:
+def field_map(outlines: GeoSeries, values: ArrayLike, title: str, scale: Scale) -> Html:
     """Plots where they lie, with north at the top. Those without a value are grey."""
     shapes = outlines.to_numpy()
     corners, owners = shapely.get_coordinates(shapely.convex_hull(shapes), return_index=True)
@@ -28,7 +28,7 @@ def field_map(outlines: GeoSeries, values: ArrayLike, title: str, scale: Scale |
     return _draw(corners * [1, -1], owners, np.asarray(values, float), title, scale)
 
 
-def grid_map(rows: ArrayLike, cols: ArrayLike, values: ArrayLike, title: str, scale: Scale | None = None) -> Html:
+def grid_map(rows: ArrayLike, cols: ArrayLike, values: ArrayLike, title: str, scale: Scale) -> Html:
     """Plots by their row and column numbers, with the lowest of each at the top left."""
     places = np.column_stack([cols, rows]).astype(float)
     placed = np.flatnonzero(np.isfinite(places).all(axis=1))
@@ -36,10 +36,10 @@ def grid_map(rows: ArrayLike, cols: ArrayLike, values: ArrayLike, title: str, sc
     return _draw(corners.reshape(-1, 2), placed.repeat(4), np.asarray(values, float), title, scale)
 
 
-def _draw(corners: np.ndarray, owners: np.ndarray, values: np.ndarray, title: str, scale: Scale | None) -> Html:
+def _draw(corners: np.ndarray, owners: np.ndarray, values: np.ndarray, title: str, scale: Scale) -> Html:
     if not len(corners):
         return Html()
-    scale, extent = scale or sequential(values), np.maximum(np.ptp(corners, axis=0), 1e-12)
+    extent = np.maximum(np.ptp(corners, axis=0), 1e-12)
     zoom = min(_WIDEST / extent[0], _TALLEST / extent[1])
     points = np.round((corners - corners.min(axis=0)) * zoom * _FINE).astype(int)
     is_first = np.diff(owners, prepend=-1) != 0

@@ -18,7 +18,7 @@ from plotscore.core.models.fitting import held_out_predictions, recipe_for
 from plotscore.core.models.model import Model
 from plotscore.core.models.predictor import Lesson
 from plotscore.core.reports import charts, page
-from plotscore.core.reports.colours import MISSING, diverging
+from plotscore.core.reports.colours import MISSING, diverging, sequential
 from plotscore.core.reports.comparison import Comparison
 from plotscore.core.reports.field_map import field_map, grid_map
 from plotscore.core.reports.learning_curve import more_plots
@@ -103,11 +103,11 @@ def test_charts_take_any_values_and_keep_names_as_text(values):
     names, places = [NASTY] * len(values), range(len(values))
     html = page.page(
         NASTY,
-        charts.scatter(values, values, NASTY, NASTY, diagonal=True),
+        charts.scatter(values, values, NASTY, NASTY),
         charts.lines({NASTY: (places, values)}, NASTY, NASTY),
         charts.bars(names, values, NASTY),
         charts.heat_table([NASTY], names, [values], NASTY),
-        grid_map(places, places, values, NASTY),
+        grid_map(places, places, values, NASTY, sequential(values)),
         page.table([NASTY], [[NASTY, *values]]),
         page.bold("safe") + NASTY,
     )
