@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _PROGRESS_INTERVAL = 0.05  # seconds
 _HEARTBEAT = 0.5  # seconds
-_BLOCK_CACHE_MB = "512"
+_BLOCK_CACHE_MB = "64"  # to begin with
 
 
 class _Replies:

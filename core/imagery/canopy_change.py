@@ -45,9 +45,9 @@ class Canopy:
                 return cls(flight, height.grid, {"height": height.values})
             bands = [band for band in flight.optical_bands if band != "pan"]
 
-            def read(grid: Grid) -> np.ndarray:
+            def read(grid: Grid) -> list[np.ndarray]:
                 pixels = flight.read(grid, bands)
-                return np.stack([*(pixels[band] for band in bands), rule(pixels)])
+                return [*(pixels[band] for band in bands), rule(pixels)]
 
             colours = coarsen(flight.grid, read, _CELL, _MOST_CELLS)
         finally:

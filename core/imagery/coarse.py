@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,16 +34,17 @@ class CoarseMap:
         return np.pad(np.pad(self.values.astype(np.float32), 1, mode="edge"), 1, constant_values=np.nan)
 
 
-def coarsen(fine: Grid, read: Callable[[Grid], np.ndarray], cell: float, most_cells: int) -> list[CoarseMap]:
+def coarsen(fine: Grid, read: Callable[[Grid], Iterable[np.ndarray]], cell: float, most_cells: int) -> list[CoarseMap]:
     """Each layer that `read` gives, averaged over cells of about `cell` metres, or larger ones if the field is."""
     step = max(round(cell / fine.pixel_metres), math.ceil(math.sqrt(fine.width * fine.height / most_cells)))
     grid = Grid(fine.crs, fine.transform * Affine.scale(step), -(-fine.width // step), -(-fine.height // step))
     side = max(1, _TILE // step)
-    tiles = grid.tiles(side, side)
-    pieces = parallel_map(
-        lambda tile: [block_means(one, step) for one in read(fine.window(*(step * n for n in tile)))], tiles
-    )
-    layers = np.empty((len(pieces[0]), *grid.shape), np.float32)
-    for (col, row, width, height), piece in zip(tiles, pieces, strict=True):
-        layers[:, row : row + height, col : col + width] = piece
+    layers = [np.empty(grid.shape, np.float32) for _ in read(fine.window(0, 0, 1, 1))]
+
+    def fill(tile: tuple[int, int, int, int]) -> None:
+        col, row, width, height = tile
+        for layer, values in zip(layers, read(fine.window(*(step * n for n in tile))), strict=True):
+            layer[row : row + height, col : col + width] = block_means(values, step)
+
+    parallel_map(fill, grid.tiles(side, side))
     return [CoarseMap(grid, layer) for layer in layers]

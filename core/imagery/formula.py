@@ -71,25 +71,30 @@ class Formula:
         """The value at each pixel. It is not finite where a band is missing or the formula is undefined."""
         import numpy as np  # not at the top: QGIS loads this module for the names alone
 
-        number = pixels[self.bands[0]].dtype.type
-
-        def value(node: ast.expr) -> Any:
-            if isinstance(node, ast.Name):
-                return pixels[node.id]
-            if isinstance(node, ast.Constant):
-                return number(node.value)
-            if isinstance(node, ast.UnaryOp):
-                return _OPERATORS[type(node.op)](value(node.operand))
-            if isinstance(node, ast.BinOp):
-                return _OPERATORS[type(node.op)](value(node.left), value(node.right))
-            if isinstance(node, ast.Compare):
-                gap = value(node.left) - value(node.comparators[0])
-                return np.where(np.isfinite(gap), _COMPARISONS[type(node.ops[0])](gap, 0), number("nan"))
-            assert isinstance(node, ast.Call) and isinstance(node.func, ast.Name)  # nosec B101
-            return getattr(np, _FUNCTIONS[node.func.id][0])(*map(value, node.args))
-
         with np.errstate(all="ignore"):
-            return np.asarray(value(self.tree))
+            return np.asarray(_value(self.tree, pixels, pixels[self.bands[0]].dtype.type))
+
+
+def _value(node: ast.expr, pixels: Mapping[str, np.ndarray], number: type) -> Any:
+    """Not a closure: one that calls itself keeps the pixels in memory until the next garbage collection."""
+    import numpy as np
+
+    def of(child: ast.expr) -> Any:
+        return _value(child, pixels, number)
+
+    if isinstance(node, ast.Name):
+        return pixels[node.id]
+    if isinstance(node, ast.Constant):
+        return number(node.value)
+    if isinstance(node, ast.UnaryOp):
+        return _OPERATORS[type(node.op)](of(node.operand))
+    if isinstance(node, ast.BinOp):
+        return _OPERATORS[type(node.op)](of(node.left), of(node.right))
+    if isinstance(node, ast.Compare):
+        gap = of(node.left) - of(node.comparators[0])
+        return np.where(np.isfinite(gap), _COMPARISONS[type(node.ops[0])](gap, 0), number("nan"))
+    assert isinstance(node, ast.Call) and isinstance(node.func, ast.Name)  # nosec B101
+    return getattr(np, _FUNCTIONS[node.func.id][0])(*map(of, node.args))
 
 
 def _is_condition(node: ast.expr) -> bool:

@@ -74,11 +74,14 @@ def block_means(values: np.ndarray, step: int) -> np.ndarray:
     """The mean of the finite values in each square block, of which the sides hold a whole number."""
     known = np.isfinite(values)
     size = values.shape[1] // step, values.shape[0] // step
-    total, share = (
-        cv2.resize(layer.astype(np.float32), size, interpolation=cv2.INTER_AREA)
-        for layer in (np.where(known, values, 0), known)
-    )
-    return np.asarray(total / np.where(share > 0, share, np.nan))
+
+    def means(layer: np.ndarray) -> np.ndarray:
+        return cv2.resize(layer.astype(np.float32, copy=False), size, interpolation=cv2.INTER_AREA)
+
+    if known.all():
+        return means(values)
+    share = means(known)
+    return np.asarray(means(np.where(known, values, 0)) / np.where(share > 0, share, np.nan))
 
 
 class _Spline:

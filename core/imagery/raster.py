@@ -20,6 +20,7 @@ from rasterio.windows import Window
 from ..errors import PlotScoreError
 from ..plots.ground import metres_per_unit
 from .bands import MEASURED, OPTICAL, SURFACES, describe
+from .block_cache import make_room
 from .flights import FlightFile
 from .grid import Grid
 from .sampling import is_alpha, stored_sample
@@ -64,7 +65,7 @@ class Raster:
             self.roles = self._roles_with_alpha(dataset)
             self.scales, self.offsets = band_scales(dataset, file, self.roles, self._stored)
             self.grid = _shifted(grid_of(dataset), file.dx, file.dy)
-            self.block_height, self.block_width = dataset.block_shapes[0]
+            self.block_width = dataset.block_shapes[0][1]
             self.paths = [file.path, *map(Path, dataset.files)]  # with those that a VRT draws on
             self._dtype = np.dtype(dataset.dtypes[0])
             self._nodata = dataset.nodata
@@ -114,6 +115,7 @@ class Raster:
             thread = threading.get_ident()
             if thread not in self._handles:
                 self._handles[thread] = rasterio.open(self.file.path)
+            make_room(self._handles[thread], window)
             stored = self._handles[thread].read([band + 1 for band in needed], window=window)
             values = self._physical(dict(zip(needed, stored, strict=True)), wanted)
             if self._has_mask:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 import shapely
 from rasterio.features import rasterize
@@ -41,17 +42,17 @@ def column_name(index: Index, statistic: str) -> str:
 
 def summarise(values: np.ndarray, statistics: Sequence[str]) -> list[float]:
     """The statistics of finite values. SD is that of the pixels themselves, and percentiles are interpolated."""
-    ordered = np.sort(values) if any(name in _QUANTILES for name in statistics) else values
+    mean = cv2.mean(values)[0]
+    # OpenCV sums the squares as they come, so the spread of a DSM would drown in its elevation.
+    moments = {"mean": mean, "sd": cv2.meanStdDev(values - mean)[1].item()}
+    return [moments[name] if name in moments else _quantile(values, _QUANTILES[name]) for name in statistics]
 
-    def statistic(name: str) -> float:
-        if name == "mean":
-            return float(values.mean(dtype=np.float64))
-        if name == "sd":
-            return float(values.std(dtype=np.float64))
-        below, weight = divmod(_QUANTILES[name] * (len(ordered) - 1), 1)
-        return float(ordered[int(below)]) * (1 - weight) + float(ordered[int(below) + (weight > 0)]) * weight
 
-    return [statistic(name) for name in statistics]
+def _quantile(values: np.ndarray, share: float) -> float:
+    """As np.quantile, which takes ten times as long."""
+    below, weight = divmod(share * (len(values) - 1), 1)
+    from_there = np.partition(values, int(below))[int(below) :]
+    return float(from_there[0]) * (1 - weight) + (float(from_there[1:].min()) * weight if weight else 0)
 
 
 @dataclass(frozen=True)

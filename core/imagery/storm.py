@@ -35,6 +35,7 @@ def find_storm(flights: Sequence[Flight], date: datetime.date | None, feedback: 
             best = max(best or fall, fall, key=_rank)
             if fall.is_storm:
                 storms[between(fall)] = fall.size
+            del change, fall  # their maps are large, and the next flight is read first
         feedback.progress(number / (len(flights) - 1))
     for when, size in storms.items():
         if best and when != between(best) and size > _ALSO_WORTH_TELLING * best.size:

@@ -11,6 +11,7 @@ from ..errors import PlotScoreError
 from ..feedback import Feedback
 from ..parallel import parallel_map
 from ..plots.outlines import Outline, centres_of
+from .block_cache import STRIP_WIDTH
 from .grid import Grid, changes_datum
 from .reader import Flight
 
@@ -19,7 +20,6 @@ Result = TypeVar("Result")
 NO_IMAGERY = "no imagery"
 # Plots with less imagery than this are flagged.
 WELL_COVERED = 0.95
-_STRIP_WIDTH = 2048  # pixels
 
 
 def map_plots(
@@ -37,7 +37,7 @@ def reading_order(flight: Flight, outlines: Sequence[Outline]) -> list[int]:
     """Positions of the plots that may touch the flight: top to bottom, and in strips if the file is tiled."""
     low, high = _pixel_bounds(flight.grid, outlines)
     touching = (high > 0).all(axis=1) & (low < (flight.grid.width, flight.grid.height)).all(axis=1)
-    strip_width = max(_STRIP_WIDTH, *(raster.block_width for raster in flight.rasters))
+    strip_width = max(STRIP_WIDTH, *(raster.block_width for raster in flight.rasters))
     order = np.lexsort((low[:, 1], np.nan_to_num(low[:, 0], posinf=0, neginf=0).clip(0) // strip_width))
     return [int(position) for position in order if touching[position]]
 
