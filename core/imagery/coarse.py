@@ -16,7 +16,7 @@ from .grid import Grid
 from .ground_level import block_means
 from .warping import warp
 
-_TILE = 1024  # pixels
+_TILE = 512  # pixels
 
 
 @dataclass(frozen=True)

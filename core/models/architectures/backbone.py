@@ -11,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_weights
+from torch.utils.checkpoint import checkpoint
 
 from ...errors import PlotScoreError
 from ...feedback import Feedback
@@ -20,6 +21,7 @@ _REPOSITORY = "timm/resnet34.tv_in1k"
 _REVISION = "1b7b21cca82ff974d341713f777bf740c2db38c4"  # pragma: allowlist secret
 _FILE = "model.safetensors"
 _BLOCKS = 3
+_PIXELS_AT_ONCE = 200_000
 
 
 class Backbone(nn.Module):
@@ -33,6 +35,13 @@ class Backbone(nn.Module):
         self.requires_grad_(False)
 
     def forward(self, images: Tensor) -> Tensor:
+        """A slice at a time, and in training anew for the gradient. That takes less memory, and less time too."""
+        slices = images.split(max(_PIXELS_AT_ONCE // images[0, 0].numel(), 1))
+        if images.requires_grad:
+            return torch.cat([checkpoint(self._maps, some, use_reentrant=False) for some in slices])
+        return torch.cat([self._maps(some) for some in slices])
+
+    def _maps(self, images: Tensor) -> Tensor:
         maps = self.stem(images.contiguous(memory_format=torch.channels_last))
         maps = functional.max_pool2d(maps, 3, stride=2, padding=1).relu()
         for first, second in zip(self.first, self.second, strict=True):

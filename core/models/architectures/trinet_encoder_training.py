@@ -22,7 +22,6 @@ _NORM_BATCH = 32  # plots
 _ATTENTION_RATE = 0.25
 _NORM_RATE = 0.02
 _PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
-_SPECTRAL_ENTROPY = 0.0  # as published
 
 
 def train_encoder(encoder: Encoder, lesson: Lesson, random: np.random.Generator, feedback: Feedback) -> None:
@@ -47,11 +46,12 @@ def train_encoder(encoder: Encoder, lesson: Lesson, random: np.random.Generator,
         batch = random.permutation(crops.usable)[:_BATCH]
         images, plots, flights = crops.take(batch, random.permutation(flight_count)[:_MOST_FLIGHTS])
         encoded = encoder(images.to(device), flights.to(device), zoom=1).cpu()
+        del images
         loss = _held_out_error(
             _standardised(encoded.flatten(1), plots, flights, len(batch)), target[batch], groups[batch]
         )
         optimiser.zero_grad()
-        (loss + _SPECTRAL_ENTROPY * encoder.spectral.entropy().cpu()).backward()
+        loss.backward()
         optimiser.step()
         feedback.progress(0.9 * (step + 1) / steps)
     _fix_batch_norms(encoder, crops)

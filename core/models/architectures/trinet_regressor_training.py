@@ -17,7 +17,6 @@ from .trinet import HIDDEN, LSTM_LAYERS, MEMORY, SELECTED, Regressor
 # As published.
 _SELECTOR_L1 = 0.001
 _TIME_ENTROPY = 0.00063
-_CHUNK_ENTROPY = 0.0
 _WEIGHT_DECAY = 0.0001
 
 _RATE = 1e-4
@@ -54,7 +53,6 @@ def train_regressor(
             error
             + _SELECTOR_L1 * (regressor.selector.weight.abs().sum() if regressor.selector else 0)
             + _TIME_ENTROPY * regressor.time.entropy()
-            + _CHUNK_ENTROPY * regressor.chunks.entropy()
         )
         optimiser.zero_grad()
         loss.backward()
