@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from qgis.core import Qgis, QgsFeature, QgsFeatureRequest, QgsFields, QgsVectorLayer
-from qgis.PyQt.QtCore import QMetaType
 
-from ..core.columns import EXCLUDED, FLAG, REVIEW
+from ..core.columns import EXCLUDED, REVIEW
 from ..core.errors import listing
 from ..core.number_text import parse_number
 from .call import Call, plain_value
@@ -52,9 +51,7 @@ class LongSource(PlotSource):
             if plot >= 0:
                 members[plot].append(row)
         forced = set(map(self.fields.lookupField, (*always, REVIEW)))
-        dropped = set(map(self.fields.lookupField, never))
-        if (flag := self.fields.lookupField(FLAG)) >= 0 and self.fields[flag].type() == QMetaType.Type.QString:
-            dropped.add(flag)  # the worker has gathered these
+        dropped = {*map(self.fields.lookupField, never), self.flag_field}  # the worker has gathered the flags
         fields, varying = QgsFields(), []
         sources: dict[int, list[int]] = {}  # by column, the row from which each plot takes it
         for number, field in enumerate(self.fields):

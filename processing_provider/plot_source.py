@@ -45,6 +45,12 @@ class PlotSource:
         self.fields, self.crs, self._geometry_type = source.fields(), source.sourceCrs(), source.wkbType()
 
     @property
+    def flag_field(self) -> int:
+        """The number of the column of earlier flags, or -1. One of that name that holds no text is the user's own."""
+        number = self.fields.lookupField(FLAG)
+        return number if number >= 0 and self.fields[number].type() == QMetaType.Type.QString else -1
+
+    @property
     def review_column(self) -> str:
         return REVIEW if self.fields.lookupField(REVIEW) >= 0 else ""
 
@@ -73,9 +79,7 @@ class PlotSource:
         """
         columns = [column for column in table["columns"] if column["kind"] != "geometry"]
         moved = next((column["values"] for column in table["columns"] if column["kind"] == "geometry"), None)
-        earlier_flag = self.fields.lookupField(FLAG)
-        if earlier_flag >= 0 and self.fields[earlier_flag].type() != QMetaType.Type.QString:
-            earlier_flag = -1
+        earlier_flag = self.flag_field if any(column["name"] == FLAG for column in columns) else -1
         kept = [number for number in range(len(self.fields)) if number != earlier_flag]
         fields = self._output_fields(call, kept, columns, table["keys"])
 

@@ -2,7 +2,7 @@ import processing
 from qgis.core import QgsProject
 from qgis.utils import iface
 
-from driving import colours_on_screen, column, loaded, run
+from driving import TEMPORARY, colours_on_screen, column, loaded, run
 
 
 def test_the_chosen_plots_are_numbered_on_the_map_in_walking_order(files, plots):
@@ -24,3 +24,10 @@ def test_with_a_model_scored_plots_are_not_chosen_again(files, plots, tmp_path):
     done = run("selectplots", **given, COUNT=3, OUTPUT=str(tmp_path / "walk.gpkg"))
     layer = done.layer()
     assert column(layer, "rust") == [None] * 3 and column(layer, "walk") == [1, 2, 3]
+
+
+def test_the_chosen_plots_keep_their_flags(files, plots):
+    note = {"FIELD_NAME": "flag", "FIELD_TYPE": 2, "FORMULA": "'hail in ' || plot_id"}
+    flagged = processing.run("native:fieldcalculator", {"INPUT": plots, **note, "OUTPUT": TEMPORARY})["OUTPUT"]
+    done = run("selectplots", PLOTS=flagged, FLIGHTS=files["flights"], COUNT=3, OUTPUT=TEMPORARY)
+    assert column(done.layer(), "flag") == [f"hail in {plot}" for plot in column(done.layer(), "plot_id")]
