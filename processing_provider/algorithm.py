@@ -17,7 +17,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.errors import PlotScoreError
+from ..core.errors import PlotScoreError, listing
 from ..core.files import explain_os_error
 from .call import Call
 from .imagery_source import imagery_of, raster_layers
@@ -113,6 +113,7 @@ class Algorithm(QgsProcessingAlgorithm):
         """Read the layers here, on QGIS's own thread, where nothing else can change or draw them meanwhile."""
         call, self._problem = Call(self, self._with_listed_choices(parameters), context, feedback), ""
         try:
+            _check_choices(call)
             check_destinations(call)
             self.read_layers(call)
         except PlotScoreError as error:
@@ -147,6 +148,15 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def _paragraphs(self) -> list[str]:
         return [" ".join(text.split()) for text in inspect.cleandoc(self.__doc__ or "").split("\n\n")]
+
+
+def _check_choices(call: Call) -> None:
+    """A model's steps are not checked as a dialog's are, and QGIS would take the default for an unknown choice."""
+    for name, value in call.parameters.items():
+        definition = call.algorithm.parameterDefinition(name)
+        is_choice = isinstance(definition, QgsProcessingParameterEnum)
+        if is_choice and value and not definition.checkValueIsAcceptable(value, call.context):
+            raise PlotScoreError(f"{name} cannot be {value!r}. Choose from {listing(definition.options(), 100)}.")
 
 
 def _as_listed(value: Any, definition: QgsProcessingParameterEnum) -> Any:

@@ -6,7 +6,12 @@ from pathlib import Path
 
 import processing
 import pytest
-from qgis.core import QgsProcessingException
+from qgis.core import (
+    QgsProcessingException,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+)
 
 from driving import TEMPORARY, Background, failure, run, wait_until
 
@@ -65,3 +70,13 @@ def test_text_in_a_card_does_not_become_markup_in_the_log(files, plots, tmp_path
     model.write_bytes(Path(files["Baseline"]).read_bytes().replace(b'\\"rust\\"', b'\\"<hr>\\"'))
     log = run("scoreplots", PLOTS=plots, FLIGHTS=files["flights"], MODEL=str(model), OUTPUT=TEMPORARY).log
     assert "hr>" in log and "<hr>" not in log
+
+
+def test_a_models_unknown_choice_is_not_taken_for_the_default(files):
+    given = {"PLOTS": files["plots"], "FLIGHTS": files["flights"], "STATISTICS": "average", "OUTPUT": TEMPORARY}
+    model, step = QgsProcessingModelAlgorithm("m"), QgsProcessingModelChildAlgorithm("plotscore:plotindices")
+    for name, value in given.items():
+        step.addParameterSources(name, [QgsProcessingModelChildParameterSource.fromStaticValue(value)])
+    model.addChildAlgorithm(step)
+    with pytest.raises(QgsProcessingException, match="STATISTICS cannot be 'average'"):
+        processing.run(model, {})
