@@ -46,17 +46,13 @@ def check_destinations(call: Call) -> None:
             continue
         for other, use in taken:
             if place.overlaps(other):
-                raise _taken(other, use)
+                layer = ", or a new layer of it with 'Save to GeoPackage'" if other.is_package else ""
+                raise PlotScoreError(f"{other.path.name} {use}. Choose another name for the output{layer}.")
         taken.append((place, f"is the same file as '{definition.description()}'"))
         if definition.type() == "fileDestination":
             _refuse_other_kind(place.path, definition.fileFilter())
         if not (place.is_package or place.table or place.path.suffix.lower() == ".gdb"):
             check_replaceable(place.path)  # now, and not after an hour's work
-
-
-def refuse_clash(output: Place, held: Place, content: str) -> None:
-    if output.overlaps(held):
-        raise _taken(held, f"holds {content}")
 
 
 def destination_of(call: Call, name: str) -> str:
@@ -125,8 +121,3 @@ def _main_file(path: Path) -> Path:
 
 def _words(definition: QgsProcessingParameterDefinition) -> str:
     return str(definition.name()).lower().replace("_", " ")
-
-
-def _taken(place: Place, use: str) -> PlotScoreError:
-    layer = ", or a new layer of it with 'Save to GeoPackage'" if place.is_package else ""
-    return PlotScoreError(f"{place.path.name} {use}. Choose another name for the output{layer}.")

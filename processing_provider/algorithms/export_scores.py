@@ -97,7 +97,7 @@ class ExportScores(Algorithm):
         chosen = Path(call.destination(p.OUTPUT))
         is_temporary = chosen.stem.endswith(p.OUTPUT) and Path(QgsProcessingUtils.tempFolder()) in chosen.parents
         output = suited_path(chosen, call.choice(FORMAT), is_temporary)
-        refuse_overwriting(output, self._files)
+        refuse_overwriting(output, self._files)  # a bare name has only now got its extension
         result = call.job(
             "export_scores",
             plots=self.plots.for_worker(*self.plots.fields.names()),

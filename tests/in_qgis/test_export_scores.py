@@ -105,3 +105,9 @@ def test_a_model_passes_a_long_layer_to_a_temporary_export(files):
     assert path.suffix == ".csv"
     rows = read_csv(path)
     assert len(rows) == 48 and {"yield", "ndvi_mean_2026_06_24"} <= rows[0].keys()
+
+
+def test_a_bare_name_does_not_overwrite_the_workbook_that_is_exported(plots, tmp_path):
+    given = {"ID": "plot_id", "TRAITS": ["yield"], "OUTPUT": str(tmp_path / "scores")}
+    path = run("exportscores", PLOTS=plots, **given).results["OUTPUT"]
+    assert "one of the inputs" in failure("exportscores", PLOTS=f"{path}|layername=Plots", **given)
