@@ -20,7 +20,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.errors import PlotScoreError, listing
 from ..core.files import explain_os_error
 from .call import Call
-from .imagery_source import imagery_of, raster_layers
+from .imagery_source import imagery_of, raster_files
 from .job_runner import Cancelled, as_text
 from .overwriting import check_destinations
 from .parameters import PLOTS, RASTERS
@@ -102,7 +102,7 @@ class Algorithm(QgsProcessingAlgorithm):
         is_valid, message = super().checkParameterValues(self._with_listed_choices(parameters), context)
         if not is_valid and self.parameterDefinition(RASTERS):
             try:
-                raster_layers(Call(self, parameters, context, QgsProcessingFeedback()))
+                raster_files(Call(self, parameters, context, QgsProcessingFeedback()))
             except PlotScoreError as error:
                 message = as_text(str(error))  # QGIS's own does not name the file
         return is_valid, message

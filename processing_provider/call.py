@@ -7,18 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingParameters,
-    QgsProviderRegistry,
-    QgsVariantUtils,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, Qt
+from qgis.PyQt.QtCore import Qt
 
 from ..core.errors import PlotScoreError
 from .job_runner import run_job
@@ -92,17 +89,3 @@ class Call:
 
     def style(self, destination: str, style: Style) -> None:
         style_when_loaded(self.context, destination, style)
-
-
-def file_of(layer: QgsMapLayer) -> Path | None:
-    path = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path")
-    return Path(path).absolute() if path and Path(path).is_file() else None
-
-
-def plain_value(value: Any) -> Any:
-    """An attribute as JSON and CSV can hold it."""
-    if QgsVariantUtils.isNull(value):
-        return None
-    if isinstance(value, (QDate, QDateTime)):
-        return value.toString(Qt.DateFormat.ISODate)
-    return value if isinstance(value, (int, float, str)) else str(value)

@@ -9,25 +9,25 @@ from typing import Any
 from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsVectorLayer
 
 from ..core.errors import PlotScoreError
-from .call import Call, file_of, plain_value
+from .call import Call
+from .layers import file_of, plain_value
 from .parameters import BANDS, FLIGHTS, RASTERS, SCALE, TRUST_BANDS
 
 _TEXT_TABLES = (".csv", ".tsv", ".txt")
 
 
 def imagery_of(call: Call) -> dict[str, Any]:
-    layers = raster_layers(call)
-    table = call.parameters.get(FLIGHTS)
+    rasters, table = raster_files(call), call.parameters.get(FLIGHTS)
     return {
         **(_flights_table(call) if isinstance(table, QgsVectorLayer) or table else {}),
-        "rasters": [file_of(layer) for layer in layers],
+        "rasters": rasters,
         "bands": call.text(BANDS),
         "scale": call.text(SCALE),
         "trust_bands": call.switch(TRUST_BANDS),
     }
 
 
-def raster_layers(call: Call) -> list[QgsMapLayer]:
+def raster_files(call: Call) -> list[Path]:
     """Each is looked up on its own, because QGIS drops from a list what it cannot open."""
     given, layers = call.parameters.get(RASTERS), []
     for one in given if isinstance(given, list) else [given]:
@@ -35,9 +35,13 @@ def raster_layers(call: Call) -> list[QgsMapLayer]:
         if not found and isinstance(one, str) and one:
             raise PlotScoreError(f"{one} cannot be read: it is missing, damaged or incomplete.")
         layers += found
-    if online := [layer.name() for layer in layers if layer.providerType() != "gdal" or not file_of(layer)]:
-        raise PlotScoreError(f"The layer '{online[0]}' is not a raster file. Export it as a GeoTIFF first.")
-    return layers
+    return [raster_file(layer) for layer in layers]
+
+
+def raster_file(layer: QgsMapLayer) -> Path:
+    if layer.providerType() != "gdal" or not (path := file_of(layer)):
+        raise PlotScoreError(f"The layer '{layer.name()}' is not a raster file. Export it as a GeoTIFF first.")
+    return path
 
 
 def _flights_table(call: Call) -> dict[str, Any]:

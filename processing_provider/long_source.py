@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from qgis.core import Qgis, QgsFeature, QgsFeatureRequest, QgsFields, QgsVectorLayer
+from qgis.core import QgsFeature, QgsFields, QgsVectorLayer
 
 from ..core.columns import EXCLUDED, REVIEW
 from ..core.errors import listing
 from ..core.number_text import parse_number
-from .call import Call, plain_value
+from .call import Call
+from .layers import plain_value, without_outlines
 from .plot_source import PlotSource
-
-_PLAIN = (int, float, str)
 
 
 class LongSource(PlotSource):
@@ -37,7 +36,7 @@ class LongSource(PlotSource):
             return tuple(plain_value(row[place]) for place in places)
 
         flown: dict[str, set[tuple[Any, ...]]] = {name: set() for name in traits}
-        for feature in layer.getFeatures(QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)):
+        for feature in without_outlines(layer):
             row = feature.attributes()
             for name in (name for name, number in numbers.items() if _is_number(row[number])):
                 flown[name].add(occasion(row))
@@ -85,7 +84,7 @@ class LongSource(PlotSource):
         return found
 
     def _column(self, number: int) -> list[Any]:
-        return [cell if type(cell := row[number]) in _PLAIN else plain_value(cell) for row in self._rows]
+        return [plain_value(row[number]) for row in self._rows]
 
 
 def _is_number(cell: Any) -> bool:

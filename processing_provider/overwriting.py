@@ -18,7 +18,8 @@ from qgis.core import (
 
 from ..core.errors import PlotScoreError
 from ..core.files import check_replaceable
-from .call import Call, file_of
+from .call import Call
+from .layers import file_of
 
 _NOT_A_FILE = re.compile(r"TEMPORARY_OUTPUT$|\w{3,}:|/vsi")  # memory:, postgres: and the like; a drive has one letter
 

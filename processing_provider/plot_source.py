@@ -20,7 +20,8 @@ from ..core import limits
 from ..core.choices import DEFAULT_TRIAL_FIELD
 from ..core.columns import FLAG, REVIEW, flag_without, join_flags, output_names
 from ..core.errors import PlotScoreError
-from .call import Call, plain_value
+from .call import Call
+from .layers import plain_value
 from .output import FIELD_TYPES, geometry_from, output_destination, write_output
 from .parameters import PLOTS
 

@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any, Callable
 
 from qgis import utils
-from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsProcessingParameterDefinition, QgsProject, QgsVectorLayer
+from qgis.core import QgsApplication, QgsMapLayer, QgsProcessingParameterDefinition, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QThread
 
 from ..core.columns import DATE, find_id_field
 from ..core.errors import PlotScoreError
 from ..core.models.card import read_card
 from ..core.trial.season_columns import genotype_column
-from .call import plain_value
-from .styles import MODEL_PROPERTY, flight_dates
+from .layers import flight_dates, has_outlines, plain_value
+from .styles import MODEL_PROPERTY
 
 Test = Callable[[QgsVectorLayer], bool]
 
@@ -59,10 +59,6 @@ def likely_lines() -> QgsVectorLayer | None:
 
 def best_aligned(tables: Iterable[QgsVectorLayer]) -> QgsVectorLayer | None:
     return max(tables, key=lambda table: any(map(plain_value, _unique(table, "dx"))), default=None)
-
-
-def has_outlines(layer: QgsVectorLayer) -> bool:
-    return bool(layer.geometryType() == Qgis.GeometryType.Polygon)
 
 
 def has_each_plot_once(layer: QgsVectorLayer) -> bool:

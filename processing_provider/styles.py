@@ -12,7 +12,6 @@ from qgis.core import (
     QgsColorRampShader,
     QgsContrastEnhancement,
     QgsExpression,
-    QgsFeature,
     QgsFeatureRequest,
     QgsFillSymbol,
     QgsMultiBandColorRenderer,
@@ -28,12 +27,11 @@ from qgis.core import (
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
-from qgis.PyQt.QtCore import QMetaType
 from qgis.PyQt.QtGui import QColor
 
 from ..core.columns import DATE, find_id_field
-from .call import plain_value
 from .colour_scale import ColourClass, colour_classes, diverging_classes, ramp
+from .layers import flight_dates, plain_value
 
 NO_VALUE = "no value"
 NO_VALUE_COLOUR = "#d9d9d9"
@@ -113,19 +111,6 @@ def classes_for(layer: QgsVectorLayer, column: str, numbers: Sequence[float]) ->
 def has_one_scale(layer: QgsVectorLayer) -> bool:
     """Whether a colour means the same on every date."""
     return not layer.customProperty(EACH_DATE_PROPERTY, "")
-
-
-def flight_dates(layer: QgsVectorLayer) -> list[str]:
-    """The dates of a result with a row per plot and flight; none for any other layer."""
-    column = layer.fields().indexOf(DATE)
-    if column < 0 or layer.fields()[column].type() != QMetaType.Type.QDate:
-        return []
-    dates = sorted(filter(None, map(plain_value, layer.uniqueValues(column))))
-    # A field book's own date column varies from plot to plot; a result's has every plot on every date.
-    first = list(layer.getFeatures(QgsFeatureRequest().setNoAttributes().setLimit(2 * len(dates) + 1)))
-    if first and first[0].hasGeometry() and not _repeats_an_outline(first):  # the rows may be in order of date
-        first = list(layer.getFeatures(QgsFeatureRequest(first[0].geometry().boundingBox()).setNoAttributes()))
-    return dates if _repeats_an_outline(first) else []
 
 
 def outline_plots(layer: QgsVectorLayer) -> None:
@@ -212,10 +197,6 @@ def _values(layer: QgsVectorLayer, column: str, date: str | None) -> list[float 
 
 def _finite(values: Sequence[float | None]) -> list[float]:
     return [value for value in values if value is not None and math.isfinite(value)]
-
-
-def _repeats_an_outline(features: Sequence[QgsFeature]) -> bool:
-    return len({bytes(feature.geometry().asWkb()) for feature in features}) < len(features)
 
 
 def _on_date(date: str | None) -> str:

@@ -9,7 +9,8 @@ from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QGroupBox, QHBoxLayout
 
-from ..processing_provider.styles import COLUMN_PROPERTY, DATE_PROPERTY, colour_plots, flight_dates, legend
+from ..processing_provider.layers import flight_dates
+from ..processing_provider.styles import COLUMN_PROPERTY, DATE_PROPERTY, colour_plots, legend
 from .histogram import Histogram
 from .widgets import layer_box, narrow
 

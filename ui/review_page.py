@@ -10,14 +10,15 @@ from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QInputDialog, QLabel, QP
 
 from ..core.columns import ACCEPTED, CONCERN, EXCLUDED
 from ..core.errors import PlotScoreError
+from ..processing_provider.layers import flight_dates, without_outlines
 from ..processing_provider.parameters import OUTPUT
-from ..processing_provider.styles import COLUMN_PROPERTY, flight_dates
+from ..processing_provider.styles import COLUMN_PROPERTY
+from .review.cells import decision
 from .review.controls import DIRECTIONS, Controls
 from .review.edits import Edits
 from .review.follower import MapFollower
 from .review.overlay import Overlay, newest_overlay
-from .review.queue import Queue, decision, without_outlines
-from .review.scored import doubts_elsewhere
+from .review.queue import Queue, doubts_elsewhere
 from .review.strip_view import StripView
 from .review.strips import Strips
 from .review.summary import Summary

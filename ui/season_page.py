@@ -20,6 +20,7 @@ from qgis.PyQt.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from qgis.PyQt.QtWidgets import QComboBox, QGridLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from ..processing_provider import styles
+from ..processing_provider.layers import flight_dates
 from ..processing_provider.parameters import OUTPUT
 from .review.watcher import EDITS, LayerWatcher
 from .runner import Finished, Runner
@@ -153,7 +154,7 @@ class SeasonPage(QWidget):
         is_lost = self.series.plots and self._layer_id not in layers
         offered = [one for key, one in layers.items() if is_lost or key not in self._known_layers]
         order = QgsProject.instance().layerTreeRoot().layerOrder()
-        if results := [one for one in order if one in offered and styles.flight_dates(one)]:
+        if results := [one for one in order if one in offered and flight_dates(one)]:
             self.layer.setLayer(results[0])
         self._known_layers = set(layers)
         self._layer_id = "" if self.layer.currentLayer() is None else self.layer.currentLayer().id()
@@ -228,7 +229,7 @@ class SeasonPage(QWidget):
 
     def _measure(self) -> None:
         plots = self._trial.plots.currentLayer()
-        if styles.flight_dates(plots):
+        if flight_dates(plots):
             self.details.setText("The plots chosen above are a result already. Choose the layer with each plot once.")
             return
         output = QgsProcessingOutputLayerDefinition(QgsProcessing.TEMPORARY_OUTPUT, QgsProject.instance())
@@ -237,7 +238,7 @@ class SeasonPage(QWidget):
 
     def _measured(self, finished: Finished) -> str:
         (layer,) = finished.layers
-        if not styles.flight_dates(layer):
+        if not flight_dates(layer):
             return "That is only one date. Choose a flights table with several, to see a season."
         return "To keep the new layer, right-click it and choose Make Permanent."
 

@@ -11,8 +11,8 @@ from qgis.core import (
 from ...core.errors import PlotScoreError
 from .. import parameters as p
 from ..algorithm import Algorithm
-from ..call import Call, file_of
-from ..imagery_source import imagery_of
+from ..call import Call
+from ..imagery_source import imagery_of, raster_file
 from ..plot_source import PlotSource
 from ..styles import colour_plots, colour_raster
 from .plot_indices import with_dates
@@ -67,9 +67,7 @@ class CanopyHeight(Algorithm):
             self.plots = PlotSource(call)
         self.imagery = imagery_of(call)
         ground = self.parameterAsRasterLayer(call.parameters, GROUND, call.context)
-        self._ground = None if ground is None else file_of(ground)
-        if ground is not None and not self._ground:
-            raise PlotScoreError(f"The layer '{ground.name()}' is not a raster file. Export it as a GeoTIFF first.")
+        self._ground = None if ground is None else raster_file(ground)
 
     def perform(self, call: Call) -> dict[str, Any]:
         raster = self.parameterAsOutputLayer(call.parameters, MAP, call.context) or None

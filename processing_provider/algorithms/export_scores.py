@@ -16,7 +16,8 @@ from ...core.files import refuse_overwriting
 from ...core.trial.export_formats import EXCEL, EXTENSIONS, suited_path
 from .. import parameters as p
 from ..algorithm import Algorithm
-from ..call import Call, file_of
+from ..call import Call
+from ..layers import file_of
 from ..plot_source import PlotSource
 from ..preselection import id_in, likely_lines, likely_values, preselected, remembered_model
 

@@ -14,10 +14,11 @@ from ...core.trial.season_columns import identity_columns
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
+from ..layers import flight_dates
 from ..long_source import LongSource
 from ..output import output_destination
 from ..preselection import id_in, likely
-from ..styles import colour_plots, flight_dates
+from ..styles import colour_plots
 
 ID, TRAITS, THRESHOLD, SOWN, DATE_FIELD = "ID", "TRAITS", "THRESHOLD", "SOWN", "DATE_FIELD"
 AREA_FROM, AREA_TO, AVERAGE_REPEATS = "AREA_FROM", "AREA_TO", "AVERAGE_REPEATS"

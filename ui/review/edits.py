@@ -11,7 +11,8 @@ from qgis.PyQt.QtCore import QMetaType
 from ...core.columns import CONCERN, EXCLUDED, REVIEW, find_id_field
 from ...core.errors import PlotScoreError
 from ...core.number_text import parse_number
-from .queue import cell, decision, plot_name, without_outlines, written
+from ...processing_provider.layers import without_outlines, written
+from .cells import cell, decision, plot_name
 
 _ROW, _COL, _TRIAL = "row", "col", "trial"
 _DECISION_LENGTH = 10  # characters

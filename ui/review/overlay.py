@@ -21,7 +21,7 @@ from qgis.PyQt.QtCore import QPointF, Qt
 from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPolygonF, QTransform
 
 from ...core.imagery.strip import Placement, changed_at
-from ...processing_provider.call import file_of
+from ...processing_provider.layers import file_of
 from ..result_rasters import result_tags
 
 # Cyan, which no crop, soil or rust has.

@@ -3,39 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import Any
 
-from qgis.core import Qgis, QgsFeature, QgsFeatureRequest, QgsVectorLayer
+from qgis.core import QgsFeature, QgsProject, QgsVectorLayer
 
-from ...core.columns import ACCEPTED, EXCLUDED, FLAG, REVIEW, find_id_field
-from ...processing_provider.call import plain_value
+from ...core.columns import FLAG
+from ...processing_provider.layers import flight_dates, has_outlines
+from .cells import cell, decision
 
-
-def cell(plot: QgsFeature, column: str) -> Any:
-    """A plot's value, or None if it has none or there is no such column."""
-    number = plot.fields().lookupField(column)
-    value = plain_value(plot[number]) if number >= 0 else None
-    return None if value == "" or (isinstance(value, float) and math.isnan(value)) else value
-
-
-def decision(plot: QgsFeature) -> str | None:
-    value = str(cell(plot, REVIEW)).strip().lower()
-    return value if value in (ACCEPTED, EXCLUDED) else None
-
-
-def written(value: Any) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
-
-
-def plot_name(plot: QgsFeature) -> str:
-    """Never the feature's number in a plot id's clothes."""
-    label = cell(plot, find_id_field(plot.fields().names()))
-    return f"plot without an id (feature {plot.id()})" if label is None else f"plot {written(label)}"
-
-
-def without_outlines(layer: QgsVectorLayer) -> Iterator[QgsFeature]:
-    yield from layer.getFeatures(QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry))
+_DOUBTS = ("score_uncertainty", "score_error")
 
 
 class Queue:
@@ -72,3 +47,14 @@ class Queue:
     def from_here(self) -> list[int]:
         """The current plot, those after it, and then those before it, nearest first."""
         return self.ids[self.position :] + self.ids[: self.position][::-1]
+
+
+def doubts_elsewhere(reviewed: QgsVectorLayer) -> dict[str, QgsVectorLayer]:
+    """Each column of a model's doubts that `reviewed` lacks, with the topmost plots that have it."""
+    layers = list(filter(has_outlines, QgsProject.instance().layerTreeRoot().layerOrder()[::-1]))
+    return {
+        column: layer
+        for column in _DOUBTS
+        for layer in layers
+        if column not in reviewed.fields().names() and column in layer.fields().names() and not flight_dates(layer)
+    }

@@ -14,7 +14,7 @@ from ...core import limits
 from ...core.errors import PlotScoreError
 from ...core.imagery.strip import LARGEST_BATCH, Strip, changed_at, read_strip, strip_path
 from ...processing_provider.algorithms.review_pictures import KEYS
-from ...processing_provider.call import file_of, plain_value
+from ...processing_provider.layers import file_of, plain_value
 from ...processing_provider.parameters import FOLDER, PLOTS
 from ..runner import Finished, Runner
 from ..trial_panel import TrialPanel

@@ -9,7 +9,8 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QWidget
 
 from ...core.columns import ACCEPTED, EXCLUDED, FLAG
-from .queue import cell, decision, plot_name, written
+from ...processing_provider.layers import written
+from .cells import cell, decision, plot_name
 
 _BADGE_COLOURS = {ACCEPTED: "#00704f", EXCLUDED: "#b34700"}
 _DECIMALS = 3

@@ -15,8 +15,7 @@ from qgis.PyQt.QtCore import QDate, Qt
 from ...core.choices import DEFAULT_TRIAL_FIELD
 from ...core.columns import DATE, EXCLUDED, FLAG, REVIEW, find_id_field
 from ...core.trial.season_columns import genotype_column
-from ...processing_provider.call import plain_value
-from ...processing_provider.styles import flight_dates
+from ...processing_provider.layers import flight_dates, plain_value, written
 
 
 @dataclass(eq=False)
@@ -140,8 +139,8 @@ def _number(cell: Any) -> float | None:
 
 
 def _text(row: Sequence[Any], column: int) -> str:
-    cell = None if column < 0 else row[column] if type(row[column]) in (str, int) else plain_value(row[column])
-    return "" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
+    cell = None if column < 0 else plain_value(row[column])
+    return "" if cell is None else written(cell).strip()
 
 
 def _in_natural_order(name: str) -> list[str]:
