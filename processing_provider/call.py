@@ -87,5 +87,6 @@ class Call:
         if style:
             self.style(path, style)
 
-    def style(self, destination: str, style: Style) -> None:
-        style_when_loaded(self.context, destination, style)
+    def style(self, destination: str, style: Style, model: str | None = None) -> None:
+        """If QGIS loads this result, style it, and have it remember the model that gave its scores."""
+        style_when_loaded(self.context, destination, style, model)

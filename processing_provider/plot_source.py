@@ -33,6 +33,10 @@ class Written:
     destination: str
     names: Mapping[str, str]  # what each result column is called there
 
+    @property
+    def first_column(self) -> str:
+        return next(iter(self.names.values()))
+
 
 class PlotSource:
     """The plots of one run, read once, so that results meet the features that were measured."""

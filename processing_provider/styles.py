@@ -1,4 +1,4 @@
-"""How results look on the map."""
+"""How plots look on the map."""
 
 from __future__ import annotations
 
@@ -9,19 +9,12 @@ from dataclasses import dataclass
 
 from qgis.core import (
     Qgis,
-    QgsColorRampShader,
-    QgsContrastEnhancement,
     QgsExpression,
     QgsFeatureRequest,
     QgsFillSymbol,
-    QgsMultiBandColorRenderer,
-    QgsPalettedRasterRenderer,
     QgsPalLayerSettings,
     QgsProject,
-    QgsRasterLayer,
-    QgsRasterShader,
     QgsRuleBasedRenderer,
-    QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
     QgsTextFormat,
     QgsVectorLayer,
@@ -30,8 +23,8 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ..core.columns import DATE, find_id_field
-from .colour_scale import ColourClass, colour_classes, diverging_classes, ramp
-from .layers import flight_dates, plain_value
+from .colour_scale import ColourClass, colour_classes, diverging_classes
+from .layers import flight_dates, has_outlines, plain_value
 
 NO_VALUE = "no value"
 NO_VALUE_COLOUR = "#d9d9d9"
@@ -60,6 +53,8 @@ def colour_plots(
     layer: QgsVectorLayer, column: str, date: str | None = None, classes: Sequence[ColourClass] | None = None
 ) -> None:
     """A layer with a row per plot and flight shows one date: by default, the middle one of those with values."""
+    if not has_outlines(layer):
+        return
     date = date or _default_date(layer, column)
     name = QgsExpression.quotedColumnRef(column)
     root = QgsRuleBasedRenderer.Rule(None)
@@ -120,64 +115,31 @@ def outline_plots(layer: QgsVectorLayer) -> None:
 
 
 def outline_and_label(layer: QgsVectorLayer) -> None:
+    _label(layer, find_id_field(layer.fields().names()), Qgis.LabelOverlapHandling.PreventOverlap)
+    outline_plots(layer)
+
+
+def number_the_walk(layer: QgsVectorLayer, column: str) -> None:
+    """Filled, to stand out among the other plots, and each with its number even where the numbers crowd."""
+    _label(layer, column, Qgis.LabelOverlapHandling.AllowOverlapIfRequired)
+    layer.setRenderer(QgsSingleSymbolRenderer(_filled("255,212,0,170", outline_width=0.25)))
+    layer.triggerRepaint()
+
+
+def _label(layer: QgsVectorLayer, column: str, overlap: Qgis.LabelOverlapHandling) -> None:
     text = QgsTextFormat()
     text.setSize(8)
     text.setColor(QColor("black"))
     text.buffer().setEnabled(True)
     text.buffer().setSize(0.7)
     labels = QgsPalLayerSettings()
-    labels.fieldName = find_id_field(layer.fields().names())
+    labels.fieldName = column
+    labels.placementSettings().setOverlapHandling(overlap)
     labels.placement = Qgis.LabelPlacement.OverPoint
     labels.centroidWhole = True
     labels.setFormat(text)
     layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
     layer.setLabelsEnabled(True)
-    outline_plots(layer)
-
-
-def show_true_colour(layer: QgsRasterLayer) -> None:
-    """For a raster whose bands start blue, green, red. All get one stretch, which keeps the colours natural."""
-    provider = layer.dataProvider()
-    renderer = QgsMultiBandColorRenderer(provider, 3, 2, 1)
-    white = 1.3 * provider.cumulativeCut(3, 0.02, 0.98, sampleSize=250_000)[1]
-    for enhance in (
-        renderer.setRedContrastEnhancement,
-        renderer.setGreenContrastEnhancement,
-        renderer.setBlueContrastEnhancement,
-    ):
-        stretch = QgsContrastEnhancement(provider.dataType(1))
-        stretch.setContrastEnhancementAlgorithm(
-            QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
-        )
-        stretch.setMinimumValue(0)
-        stretch.setMaximumValue(white)
-        enhance(stretch)
-    layer.setRenderer(renderer)
-
-
-def colour_raster(layer: QgsRasterLayer, band: int, lowest: float, highest: float) -> None:
-    colours = QgsColorRampShader(lowest, highest, ramp())
-    colours.classifyColorRamp(band=-1)
-    shader = QgsRasterShader(lowest, highest)
-    shader.setRasterShaderFunction(colours)
-    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), band, shader)
-    renderer.setClassificationMin(lowest)
-    renderer.setClassificationMax(highest)
-    layer.setRenderer(renderer)
-    layer.triggerRepaint()
-
-
-def colour_lodging(layer: QgsRasterLayer) -> None:
-    """For a raster of severity. Standing crop is left clear, so that the orthomosaic shows through."""
-    looks = {
-        "standing": "#00ffffff",
-        "leaning up to 30°": "#fed976",
-        "leaning 30° to 60°": "#fd8d3c",
-        "flat: over 60°": "#bd0026",
-    }
-    classes = [QgsPalettedRasterRenderer.Class(value, QColor(looks[name]), name) for value, name in enumerate(looks)]
-    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
-    layer.triggerRepaint()
 
 
 def _default_date(layer: QgsVectorLayer, column: str) -> str | None:
@@ -199,14 +161,14 @@ def _finite(values: Sequence[float | None]) -> list[float]:
     return [value for value in values if value is not None and math.isfinite(value)]
 
 
-def _on_date(date: str | None) -> str:
-    return (
-        f"to_date({QgsExpression.quotedColumnRef(DATE)}) = to_date({QgsExpression.quotedString(date)})" if date else ""
+def _on_date(date: str) -> str:
+    return f"to_date({QgsExpression.quotedColumnRef(DATE)}) = to_date({QgsExpression.quotedString(date)})"
+
+
+def _filled(colour: str, outline_width: float = 0.15) -> QgsFillSymbol:
+    return QgsFillSymbol.createSimple(
+        {"color": colour, "outline_color": "#202020", "outline_width": str(outline_width)}
     )
-
-
-def _filled(colour: str) -> QgsFillSymbol:
-    return QgsFillSymbol.createSimple({"color": colour, "outline_color": "#202020", "outline_width": "0.15"})
 
 
 def _hatched() -> QgsFillSymbol:

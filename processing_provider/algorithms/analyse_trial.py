@@ -14,7 +14,6 @@ from qgis.core import (
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterFeatureSink,
-    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QDate, Qt
 
@@ -34,7 +33,7 @@ from ..preselection import (
     remembered_model,
     row_and_col_in,
 )
-from ..styles import MODEL_PROPERTY, colour_plots
+from ..styles import colour_plots
 
 TRAITS, GENOTYPE, ROW, COL, CHECKS, LOWER_IS_BETTER = "TRAITS", "GENOTYPE", "ROW", "COL", "CHECKS", "LOWER_IS_BETTER"
 TREATMENT, BLOCK, ALLOW_MIXED, CORRECTED = "TREATMENT", "BLOCK", "ALLOW_MIXED", "CORRECTED"
@@ -159,13 +158,7 @@ class AnalyseTrial(Algorithm):
             details.outputName = CORRECTED
             if details.name == self.parameterDefinition(p.OUTPUT).description():
                 details.name = _CORRECTED_TITLE
-
-        def style(layer: QgsVectorLayer) -> None:
-            layer.setCustomProperty(MODEL_PROPERTY, self._model or "")
-            if layer.geometryType() == Qgis.GeometryType.Polygon:
-                colour_plots(layer, next(iter(written.names.values())))
-
-        call.style(written.destination, style)
+        call.style(written.destination, lambda layer: colour_plots(layer, written.first_column), self._model)
         return written.destination
 
 

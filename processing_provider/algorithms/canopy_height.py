@@ -14,7 +14,8 @@ from ..algorithm import Algorithm
 from ..call import Call
 from ..imagery_source import imagery_of, raster_file
 from ..plot_source import PlotSource
-from ..styles import colour_plots, colour_raster
+from ..raster_styles import colour_raster
+from ..styles import colour_plots
 from .plot_indices import with_dates
 
 GROUND, BARE_DATE, ALLEYS_ONLY, AS_THEY_ARE, MAP = "GROUND", "BARE_DATE", "ALLEYS_ONLY", "AS_THEY_ARE", "MAP"

@@ -14,7 +14,8 @@ from ...core.choices import DEFAULT_DEMO_SIZE, DEMO_SIZES
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..styles import outline_plots, show_true_colour
+from ..raster_styles import show_true_colour
+from ..styles import outline_plots
 
 SIZE, FIELD_BOOK, TRUTH = "SIZE", "FIELD_BOOK", "TRUTH"
 

@@ -8,7 +8,8 @@ from ...core.choices import DEFAULT_LODGED_FROM
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..styles import colour_lodging, colour_plots, colour_raster, colour_scores
+from ..raster_styles import colour_lodging, colour_raster
+from ..styles import colour_plots, colour_scores
 from .plot_indices import with_dates
 
 EVENT_DATE, LODGED_FROM, MAP, BEFORE, AFTER = "EVENT_DATE", "LODGED_FROM", "MAP", "BEFORE", "AFTER"

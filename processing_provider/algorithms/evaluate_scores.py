@@ -8,7 +8,6 @@ from qgis.core import (
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterFeatureSink,
-    QgsVectorLayer,
 )
 
 from ...core.choices import DEFAULT_SCORE_NAME
@@ -17,7 +16,7 @@ from ..algorithm import Algorithm
 from ..call import Call
 from ..output import output_destination
 from ..preselection import genotype_in, has_columns, learnt_trait, likely, remembered_model
-from ..styles import MODEL_PROPERTY, colour_scores
+from ..styles import colour_scores
 from .train_model import GROUP, MEASURES, POSITIVE
 
 OBSERVED, PREDICTED = "OBSERVED", "PREDICTED"
@@ -127,11 +126,6 @@ class EvaluateScores(Algorithm):
 
     def _write_errors(self, call: Call, result: dict[str, Any]) -> str:
         written = self.plots.write(call, result["table"], outdated="no (observed|predicted) score|of another date")
-
-        def style(layer: QgsVectorLayer) -> None:
-            layer.setCustomProperty(MODEL_PROPERTY, self._model or "")
-            if layer.geometryType() == Qgis.GeometryType.Polygon:
-                colour_scores(layer, [written.names["error"]], -result["reach"], result["reach"])
-
-        call.style(written.destination, style)
+        error, reach = written.names["error"], result["reach"]
+        call.style(written.destination, lambda layer: colour_scores(layer, [error], -reach, reach), self._model)
         return written.destination

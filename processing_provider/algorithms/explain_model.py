@@ -8,7 +8,7 @@ from ...core.columns import find_id_field
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..styles import colour_raster
+from ..raster_styles import colour_raster
 
 MAP = "MAP"
 

@@ -7,7 +7,7 @@ from qgis.core import QgsProcessingParameterRasterDestination
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..styles import colour_raster
+from ..raster_styles import colour_raster
 
 
 class IndexRaster(Algorithm):

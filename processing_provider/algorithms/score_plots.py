@@ -6,7 +6,6 @@ from typing import Any
 from qgis.core import (
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
-    QgsVectorLayer,
 )
 
 from ...core.choices import DEFAULT_SCORE_NAME
@@ -14,7 +13,7 @@ from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
 from ..plot_source import PlotSource
-from ..styles import MODEL_PROPERTY, colour_scores
+from ..styles import colour_scores
 
 NAME, SCORED_COUNT = "NAME", "SCORED_COUNT"
 
@@ -69,10 +68,5 @@ def write_scores(call: Call, plots: PlotSource, result: Mapping[str, Any], model
     """Write a table that starts with the score and its interval, and colour it on the trait's scale."""
     written = plots.write(call, result["table"])
     columns, scale = list(written.names.values())[:3], (result["lowest"], result["highest"])
-
-    def style(layer: QgsVectorLayer) -> None:
-        layer.setCustomProperty(MODEL_PROPERTY, model)
-        colour_scores(layer, columns, *scale)
-
-    call.style(written.destination, style)
+    call.style(written.destination, lambda layer: colour_scores(layer, columns, *scale), model)
     return written.destination

@@ -5,7 +5,6 @@ from typing import Any
 from qgis.core import (
     Qgis,
     QgsProcessingParameterFeatureSink,
-    QgsVectorLayer,
 )
 
 from ...core.columns import DATE, FLAG, REVIEW
@@ -114,10 +113,5 @@ class SeasonTraits(Algorithm):
         if is_shapefile and (count := len(self.plots.fields) + len(result["table"]["columns"])) > _SHAPEFILE_COLUMNS:
             raise PlotScoreError(f"The result has {count} columns, too many for a shapefile. Save it as a GeoPackage.")
         written = self.plots.write(call, result["table"])
-
-        def style(layer: QgsVectorLayer) -> None:
-            if layer.geometryType() == Qgis.GeometryType.Polygon:
-                colour_plots(layer, next(iter(written.names.values())))
-
-        call.style(written.destination, style)
+        call.style(written.destination, lambda layer: colour_plots(layer, written.first_column))
         return {p.OUTPUT: written.destination}

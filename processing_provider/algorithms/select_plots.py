@@ -8,7 +8,7 @@ from ...core.columns import FLAG
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..walk_style import number_the_walk
+from ..styles import number_the_walk
 
 COUNT, GROUP, SCORED, CHOSEN_COUNT = "COUNT", "GROUP", "SCORED", "CHOSEN_COUNT"
 
