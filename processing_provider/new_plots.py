@@ -6,16 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsCoordinateReferenceSystem,
-    QgsField,
-    QgsFields,
 )
 
 from ..core.plots.numbering import ORDERS, Numbering
 from . import parameters as p
 from .call import Call
-from .output import FIELD_TYPES, geometry_from, write_output
+from .output import write_table
 from .styles import outline_and_label
 
 NUMBERING, FIRST_NUMBER = "NUMBERING", "FIRST_NUMBER"
@@ -39,12 +36,6 @@ def numbering_of(call: Call) -> dict[str, Any]:
 
 def write_new_plots(call: Call, table: Mapping[str, Any], crs: QgsCoordinateReferenceSystem) -> str:
     """Write the worker's table, which has one geometry column and a plot_id, to OUTPUT. Returns where it went."""
-    (shapes,) = (column["values"] for column in table["columns"] if column["kind"] == "geometry")
-    columns = [column for column in table["columns"] if column["kind"] != "geometry"]
-    fields = QgsFields()
-    for column in columns:
-        fields.append(QgsField(column["name"], FIELD_TYPES[column["kind"]]))
-    rows = ((geometry_from(shape), [column["values"][row] for column in columns]) for row, shape in enumerate(shapes))
-    destination = write_output(call, fields, Qgis.WkbType.Polygon, crs, rows)
+    destination = write_table(call, table["columns"], crs)
     call.style(destination, outline_and_label)
     return destination

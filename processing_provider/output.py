@@ -1,9 +1,9 @@
-"""Writing an algorithm's OUTPUT layer, so that a file gets the whole of it or stays as it was."""
+"""Writing an algorithm's output layer, so that a file gets the whole of it or stays as it was."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,6 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QMetaType
 
 from ..core.errors import PlotScoreError
 from ..core.feedback import LOG
@@ -32,39 +31,32 @@ from .call import Call
 from .job_runner import Cancelled
 from .overwriting import Place, destination_of, layer_destination
 from .parameters import OUTPUT
+from .worker_table import Column, field_for, geometry_from, split_geometry, value_in
 
 Rows = Iterable[tuple[QgsGeometry, list[Any]]]
 
 # Left beside a new shapefile, these would describe the old one.
 _SHAPEFILE_EXTRAS = (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx")
 _SPARE_BYTES = 65_536
-# By the kinds of column in the worker's tables.
-FIELD_TYPES = {
-    "number": QMetaType.Type.Double,
-    "integer": QMetaType.Type.Int,
-    "date": QMetaType.Type.QDate,
-    "text": QMetaType.Type.QString,
-}
-
-
-def geometry_from(hex_wkb: str) -> QgsGeometry:
-    geometry = QgsGeometry()
-    geometry.fromWkb(bytes.fromhex(hex_wkb))
-    return geometry
 
 
 def write_output(
-    call: Call, fields: QgsFields, kind: Qgis.WkbType, crs: QgsCoordinateReferenceSystem, rows: Rows
+    call: Call,
+    fields: QgsFields,
+    kind: Qgis.WkbType,
+    crs: QgsCoordinateReferenceSystem,
+    rows: Rows,
+    output: str = OUTPUT,
 ) -> str:
     """Write each geometry with its attributes, and return where they went."""
-    place, value = layer_destination(call, OUTPUT), call.parameters.get(OUTPUT)
+    place, value = layer_destination(call, output), call.parameters.get(output)
     definition = value if isinstance(value, QgsProcessingOutputLayerDefinition) else None
     is_appended = definition is not None and definition.useRemapping()
     # Memory layers, databases, and rows added to an existing layer are left to QGIS.
     if place is None or is_appended or place.path.suffix.lower() == ".gdb" or (place.table and not place.is_package):
-        sink, destination = call.algorithm.parameterAsSink(call.parameters, OUTPUT, call.context, fields, kind, crs)
+        sink, destination = call.algorithm.parameterAsSink(call.parameters, output, call.context, fields, kind, crs)
         if sink is None:
-            raise PlotScoreError(call.algorithm.invalidSinkError(call.parameters, OUTPUT))
+            raise PlotScoreError(call.algorithm.invalidSinkError(call.parameters, output))
         _fill(call, sink, fields, rows, destination)
         return str(destination)
 
@@ -83,16 +75,29 @@ def write_output(
 
     destination = _write_package(call, place, write) if place.is_package else _write_file(place.path, write)
     if definition is not None and definition.destinationProject is not None:
-        name = definition.destinationName or call.algorithm.parameterDefinition(OUTPUT).description()
+        name = definition.destinationName or call.algorithm.parameterDefinition(output).description()
         hint = QgsProcessingUtils.LayerHint.Vector
-        details = QgsProcessingContext.LayerDetails(name, definition.destinationProject, OUTPUT, hint)
+        details = QgsProcessingContext.LayerDetails(name, definition.destinationProject, output, hint)
         call.context.addLayerToLoadOnCompletion(destination, details)
     return destination
 
 
-def output_destination(call: Call) -> str:
-    """Where OUTPUT will go, found without creating it."""
-    return destination_of(call, OUTPUT)
+def write_table(call: Call, columns: Sequence[Column], crs: QgsCoordinateReferenceSystem | None = None) -> str:
+    """Write columns of the worker's to OUTPUT, as polygons in `crs` if one of them is geometry."""
+    shapes, columns = split_geometry(columns)
+    fields = QgsFields()
+    for column in columns:
+        fields.append(field_for(column))
+    rows = (
+        (geometry_from(shapes[row]) if shapes else QgsGeometry(), [value_in(column, row) for column in columns])
+        for row in range(len(columns[0]["values"]))
+    )
+    kind = Qgis.WkbType.NoGeometry if shapes is None else Qgis.WkbType.Polygon
+    return write_output(call, fields, kind, QgsCoordinateReferenceSystem() if crs is None else crs, rows)
+
+
+def goes_to_shapefile(call: Call, output: str = OUTPUT) -> bool:
+    return destination_of(call, output).lower().endswith((".shp", ".dbf"))
 
 
 def _write_package(call: Call, place: Place, write: Callable[[Path, str], None]) -> str:

@@ -14,7 +14,7 @@ from qgis.core import (
     QgsFields,
     QgsGeometry,
 )
-from qgis.PyQt.QtCore import QDate, QMetaType, Qt
+from qgis.PyQt.QtCore import QMetaType
 
 from ..core import limits
 from ..core.choices import DEFAULT_TRIAL_FIELD
@@ -22,8 +22,9 @@ from ..core.columns import FLAG, REVIEW, flag_without, join_flags, output_names
 from ..core.errors import PlotScoreError
 from .call import Call
 from .layers import plain_value
-from .output import FIELD_TYPES, geometry_from, output_destination, write_output
-from .parameters import PLOTS
+from .output import goes_to_shapefile, write_output
+from .parameters import OUTPUT, PLOTS
+from .worker_table import Column, field_for, geometry_from, split_geometry, value_in
 
 _SHAPEFILE_NAME_LENGTH = 10
 
@@ -77,16 +78,23 @@ class PlotSource:
             },
         }
 
-    def write(self, call: Call, table: Mapping[str, Any], outdated: str = "") -> Written:
-        """Write each row of the worker's table to OUTPUT, after its plot's own attributes.
+    def write(
+        self,
+        call: Call,
+        table: Mapping[str, Any],
+        outdated: str = "",
+        replaced: Sequence[str] = (),
+        output: str = OUTPUT,
+    ) -> Written:
+        """Write each row of the worker's table, after its plot's own attributes but for the `replaced` ones.
 
         Earlier flags are kept, except those that match the pattern `outdated`.
         """
-        columns = [column for column in table["columns"] if column["kind"] != "geometry"]
-        moved = next((column["values"] for column in table["columns"] if column["kind"] == "geometry"), None)
+        moved, columns = split_geometry(table["columns"])
         earlier_flag = self.flag_field if any(column["name"] == FLAG for column in columns) else -1
-        kept = [number for number in range(len(self.fields)) if number != earlier_flag]
-        fields = self._output_fields(call, kept, columns, table["keys"])
+        dropped = {earlier_flag, *map(self.fields.lookupField, replaced)}
+        kept = [number for number in range(len(self.fields)) if number not in dropped]
+        fields = self._output_fields(call, output, kept, columns, table["keys"])
 
         def row(number: int, plot: QgsFeature) -> tuple[QgsGeometry, list[Any]]:
             theirs = plot.attributes()
@@ -95,17 +103,16 @@ class PlotSource:
             return geometry, [theirs[field] for field in kept] + [_cell(one, number, flag) for one in columns]
 
         rows = (row(number, self._features[key]) for number, key in enumerate(table["keys"]))
-        destination = write_output(call, fields, self._geometry_type, self.crs, rows)
+        destination = write_output(call, fields, self._geometry_type, self.crs, rows, output)
         return Written(destination, {one["name"]: fields[len(kept) + at].name() for at, one in enumerate(columns)})
 
     def _output_fields(
-        self, call: Call, kept: Sequence[int], columns: Sequence[Mapping[str, Any]], keys: Sequence[int]
+        self, call: Call, output: str, kept: Sequence[int], columns: Sequence[Column], keys: Sequence[int]
     ) -> QgsFields:
         wanted = [QgsField(self.fields[number]) for number in kept]
-        wanted += [QgsField(column["name"], FIELD_TYPES[column["kind"]]) for column in columns]
+        wanted += map(field_for, columns)
         old_names = [field.name() for field in wanted]
-        is_shapefile = output_destination(call).lower().endswith((".shp", ".dbf"))
-        longest = _SHAPEFILE_NAME_LENGTH if is_shapefile else 255
+        longest = _SHAPEFILE_NAME_LENGTH if goes_to_shapefile(call, output) else 255
         reserved = [] if self._fids_are_unique(keys) else ["fid"]
         names = output_names(old_names[: len(kept)], old_names[len(kept) :] + reserved, longest)
         fields = QgsFields()
@@ -139,8 +146,6 @@ def _like(original: QgsGeometry, wkb: str) -> QgsGeometry:
     return max(flat.coerceToType(original.wkbType(), first.z(), first.m()), key=QgsGeometry.area)
 
 
-def _cell(column: Mapping[str, Any], row: int, earlier_flag: str | None) -> Any:
-    value = column["values"][row]
-    if column["name"] == FLAG:
-        return join_flags(earlier_flag, value)
-    return QDate.fromString(value, Qt.DateFormat.ISODate) if value and column["kind"] == "date" else value
+def _cell(column: Column, row: int, earlier_flag: str | None) -> Any:
+    value = value_in(column, row)
+    return join_flags(earlier_flag, value) if column["name"] == FLAG else value

@@ -1,21 +1,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from qgis.core import (
     Qgis,
-    QgsCoordinateReferenceSystem,
-    QgsField,
-    QgsFields,
-    QgsGeometry,
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterFeatureSink,
 )
-from qgis.PyQt.QtCore import QDate, Qt
 
 from ...core.choices import DEFAULT_SCORE_NAME
 from ...core.trial.line_columns import LINE_COLUMNS
@@ -23,7 +17,8 @@ from ...core.trial.trait_names import is_usually_unwanted
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..output import FIELD_TYPES, output_destination, write_output
+from ..output import write_table
+from ..overwriting import destination_of
 from ..preselection import (
     columns_of,
     genotype_in,
@@ -38,7 +33,6 @@ from ..styles import colour_plots
 TRAITS, GENOTYPE, ROW, COL, CHECKS, LOWER_IS_BETTER = "TRAITS", "GENOTYPE", "ROW", "COL", "CHECKS", "LOWER_IS_BETTER"
 TREATMENT, BLOCK, ALLOW_MIXED, CORRECTED = "TREATMENT", "BLOCK", "ALLOW_MIXED", "CORRECTED"
 VERDICT, H2, ESTIMATED_COUNT, OUTLIER_COUNT = "VERDICT", "H2", "ESTIMATED_COUNT", "OUTLIER_COUNT"
-_CORRECTED_TITLE = "Corrected plots"
 _OUTDATED = r"no (genotype|row or column|date)|excluded in review|(no value of|no estimate of|outlier in) .*"
 
 
@@ -94,7 +88,7 @@ class AnalyseTrial(Algorithm):
                 p.switch(ALLOW_MIXED, "Allow predicted and observed scores in one trait"),
             ),
             QgsProcessingParameterFeatureSink(p.OUTPUT, "Lines", anything),
-            QgsProcessingParameterFeatureSink(CORRECTED, _CORRECTED_TITLE, anything, optional=True),
+            QgsProcessingParameterFeatureSink(CORRECTED, "Corrected plots", anything, optional=True),
             p.report("Report on the lines"),
         ]
 
@@ -128,9 +122,10 @@ class AnalyseTrial(Algorithm):
             allow_mixed=call.switch(ALLOW_MIXED),
             report=report,
         )
+        lines = [{"name": name, "kind": LINE_COLUMNS[name], "values": one} for name, one in result["lines"].items()]
         return {
-            p.OUTPUT: _write_lines(call, result["lines"]),
-            CORRECTED: self._write_plots(_towards_corrected(call), result["table"]),
+            p.OUTPUT: write_table(call, lines),
+            CORRECTED: self._write_plots(call, result["table"]) if destination_of(call, CORRECTED) else None,
             p.REPORT: report,
             **{name: result[name.lower()] for name in (VERDICT, H2, ESTIMATED_COUNT, OUTLIER_COUNT)},
         }
@@ -149,15 +144,8 @@ class AnalyseTrial(Algorithm):
                 )
         return lower
 
-    def _write_plots(self, call: Call, table: Mapping[str, Any]) -> str | None:
-        if not output_destination(call):
-            return None
-        written = self.plots.write(call, table, _OUTDATED)
-        if call.context.willLoadLayerOnCompletion(written.destination):
-            details = call.context.layerToLoadOnCompletionDetails(written.destination)
-            details.outputName = CORRECTED
-            if details.name == self.parameterDefinition(p.OUTPUT).description():
-                details.name = _CORRECTED_TITLE
+    def _write_plots(self, call: Call, table: Mapping[str, Any]) -> str:
+        written = self.plots.write(call, table, _OUTDATED, output=CORRECTED)
         call.style(written.destination, lambda layer: colour_plots(layer, written.first_column), self._model)
         return written.destination
 
@@ -165,18 +153,3 @@ class AnalyseTrial(Algorithm):
 def _with_default(parameter: p.Parameter, column: str) -> p.Parameter:
     parameter.setDefaultValue(column)
     return parameter
-
-
-def _towards_corrected(call: Call) -> Call:
-    """The same run with CORRECTED standing in for OUTPUT, which is where plots are written."""
-    return replace(call, parameters={**call.parameters, p.OUTPUT: call.parameters.get(CORRECTED)})
-
-
-def _write_lines(call: Call, lines: Mapping[str, list[Any]]) -> str:
-    fields, columns = QgsFields(), []
-    for name, values in lines.items():
-        fields.append(QgsField(name, FIELD_TYPES[LINE_COLUMNS[name]]))
-        is_date = LINE_COLUMNS[name] == "date"
-        columns.append([one and QDate.fromString(one, Qt.DateFormat.ISODate) for one in values] if is_date else values)
-    rows = ((QgsGeometry(), list(row)) for row in zip(*columns))
-    return write_output(call, fields, Qgis.WkbType.NoGeometry, QgsCoordinateReferenceSystem(), rows)

@@ -14,7 +14,7 @@ from ...core.choices import DEFAULT_SCORE_NAME
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..output import output_destination
+from ..overwriting import destination_of
 from ..preselection import genotype_in, has_columns, learnt_trait, likely, remembered_model
 from ..styles import colour_scores
 from .train_model import GROUP, MEASURES, POSITIVE
@@ -117,7 +117,7 @@ class EvaluateScores(Algorithm):
         measures = {**result["measures"], "mad": result["measures"].get("mae")}
         return {
             p.REPORT: report,
-            p.OUTPUT: self._write_errors(call, result) if output_destination(call) else None,
+            p.OUTPUT: self._write_errors(call, result) if destination_of(call, p.OUTPUT) else None,
             VERDICT: result["verdict"],
             HELD_OUT: {True: "yes", False: "no", None: "unknown"}[result["held_out"]],
             COUNT: result["count"],

@@ -1,10 +1,10 @@
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from qgis.core import (
+    QgsField,
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
     QgsProcessingParameterFile,
@@ -25,9 +25,9 @@ from ...core.field_book.choices import (
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..output import FIELD_TYPES
 from ..plot_source import PlotSource
 from ..styles import outline_and_label
+from ..worker_table import FIELD_TYPES, Column
 
 FIELD_BOOK, FIELD_MAP, MAP_LAYOUT, MATCH_BY = "FIELD_BOOK", "FIELD_MAP", "MAP_LAYOUT", "MATCH_BY"
 ID, ROW, COL, BOOK_ID, BOOK_ROW, BOOK_COL = "ID", "ROW", "COL", "BOOK_ID", "BOOK_ROW", "BOOK_COL"
@@ -42,23 +42,6 @@ COUNTS = {
     "CHANGED_COUNT": "Plots with an earlier value replaced",
 }
 _TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods);;All files (*.*)"
-
-
-class _FilledPlots(PlotSource):
-    def give_up(self, names: Sequence[str], table: Mapping[str, Any]) -> None:
-        """Let the table's columns take the place of these, and stay decimals or dates if they were."""
-        for column in (one for one in table["columns"] if one["name"] in names):
-            number, values = self.fields.lookupField(column["name"]), filter(None, column["values"])
-            kind = self.fields[number].type()
-            if kind == FIELD_TYPES["number"] and column["kind"] == "integer":
-                column["kind"] = "number"
-            elif kind == FIELD_TYPES["date"] and all(
-                QDate.fromString(str(one), "yyyy-MM-dd").isValid() for one in values
-            ):
-                column["kind"] = "date"
-            self.fields.remove(number)
-            for feature in self._features.values():
-                feature.deleteAttribute(number)
 
 
 class JoinFieldBook(Algorithm):
@@ -84,8 +67,6 @@ class JoinFieldBook(Algorithm):
     TITLE = "2.3 Join field book"
     GROUP = "plots"
     TAGS = "excel,csv,field map,layout,design,genotype,breedbase,import,scores"
-
-    plots: _FilledPlots
 
     def inputs(self) -> list[p.Parameter]:
         return [
@@ -117,7 +98,7 @@ class JoinFieldBook(Algorithm):
 
     def read_layers(self, call: Call) -> None:
         """Read the whole layer too, so that a plot's identity does not depend on which others are selected."""
-        self.plots, layer = _FilledPlots(call), call.layer(p.PLOTS)
+        self.plots, layer = PlotSource(call), call.layer(p.PLOTS)
         whole = replace(call, parameters={**call.parameters, p.PLOTS: layer})
         self._trial = self.plots if layer is None else PlotSource(whole)
 
@@ -138,7 +119,18 @@ class JoinFieldBook(Algorithm):
             decimal_mark=call.choice(DECIMAL_MARK),
             repeats=call.choice(REPEATS),
         )
-        self.plots.give_up(result["filled"], result["table"])
-        written = self.plots.write(call, result["table"], outdated=UNMATCHED if result["filled"] else "")
+        table, filled = result["table"], result["filled"]
+        for column in table["columns"]:
+            if column["name"] in filled:
+                column["kind"] = _filled_kind(column, self.plots.fields[self.plots.fields.lookupField(column["name"])])
+        written = self.plots.write(call, table, outdated=UNMATCHED if filled else "", replaced=filled)
         call.style(written.destination, outline_and_label)
         return {p.OUTPUT: written.destination, **{name: result[name.lower()] for name in COUNTS}}
+
+
+def _filled_kind(column: Column, earlier: QgsField) -> str:
+    """A column of decimals or dates stays one when the book fills it in."""
+    if earlier.type() == FIELD_TYPES["number"] and column["kind"] == "integer":
+        return "number"
+    dates = (QDate.fromString(str(one), "yyyy-MM-dd") for one in filter(None, column["values"]))
+    return "date" if earlier.type() == FIELD_TYPES["date"] and all(map(QDate.isValid, dates)) else str(column["kind"])

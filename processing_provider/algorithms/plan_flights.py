@@ -4,10 +4,6 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
-    QgsCoordinateReferenceSystem,
-    QgsField,
-    QgsFields,
-    QgsGeometry,
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
@@ -18,7 +14,7 @@ from ...core.choices import DEFAULT_PLAN_ARCHITECTURE, DEFAULT_PLAN_LOSS
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..output import FIELD_TYPES, write_output
+from ..output import write_table
 from .train_model import lesson_arguments, lesson_inputs
 
 LOSS = "LOSS"
@@ -80,9 +76,5 @@ class PlanFlights(Algorithm):
         report = call.destination(p.REPORT) or None
         arguments = lesson_arguments(call, self.plots)
         result = call.job("plan_flights", **arguments, imagery=self.imagery, loss=call.number(LOSS), report=report)
-        columns, fields = result["table"]["columns"], QgsFields()
-        for column in columns:
-            fields.append(QgsField(column["name"], FIELD_TYPES[column["kind"]]))
-        rows = ((QgsGeometry(), [column["values"][row] for column in columns]) for row in result["table"]["keys"])
-        output = write_output(call, fields, Qgis.WkbType.NoGeometry, QgsCoordinateReferenceSystem(), rows)
+        output = write_table(call, result["table"]["columns"])
         return {p.OUTPUT: output, p.REPORT: report, **{name: result[name.lower()] for name in (*TEXTS, *NUMBERS)}}

@@ -15,7 +15,7 @@ from ..algorithm import Algorithm
 from ..call import Call
 from ..layers import flight_dates
 from ..long_source import LongSource
-from ..output import output_destination
+from ..output import goes_to_shapefile
 from ..preselection import id_in, likely
 from ..styles import colour_plots
 
@@ -93,7 +93,7 @@ class SeasonTraits(Algorithm):
         names = self.plots.fields.names()
         identity = [call.text(ID), self._trial, *identity_columns(names)]
         notes = [name for name in names if name.lower() in (FLAG, REVIEW) or name.lower().endswith(_OF_PREDICTIONS)]
-        is_shapefile = output_destination(call).lower().endswith((".shp", ".dbf"))
+        is_shapefile = goes_to_shapefile(call)
         result = call.job(
             "season_traits",
             plots=self.plots.for_worker(*identity, *notes, self._date, *self._traits),
