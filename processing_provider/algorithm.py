@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
@@ -44,6 +45,7 @@ class Algorithm(QgsProcessingAlgorithm):
     TITLE = ""
     GROUP = ""
     TAGS = ""
+    IS_HIDDEN = False  # from the toolbox and the modeller
 
     # Ready for `perform`, in algorithms that take them.
     plots: PlotSource
@@ -79,6 +81,10 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def tags(self) -> list[str]:
         return self.TAGS.split(",")
+
+    def flags(self) -> Qgis.ProcessingAlgorithmFlags:
+        hidden = Qgis.ProcessingAlgorithmFlag.HideFromToolbox | Qgis.ProcessingAlgorithmFlag.HideFromModeler
+        return super().flags() | hidden if self.IS_HIDDEN else super().flags()
 
     def icon(self) -> QIcon:
         return QIcon(str(ICON))

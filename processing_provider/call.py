@@ -56,6 +56,9 @@ class Call:
     def choices(self, name: str) -> list[str]:
         return [one for one in self.algorithm.parameterAsEnumStrings(self.parameters, name, self.context) if one]
 
+    def columns(self, name: str) -> list[str]:
+        return [one for one in self.algorithm.parameterAsStrings(self.parameters, name, self.context) if one]
+
     def file(self, name: str) -> str | None:
         return self.algorithm.parameterAsFile(self.parameters, name, self.context) or None
 
@@ -63,6 +66,10 @@ class Call:
         """An output file or folder. Ask once only: a temporary one gets a new name each time."""
         path = self.algorithm.parameterAsFileOutput(self.parameters, name, self.context)
         return path and str(Path(path).absolute())
+
+    def raster_destination(self, name: str) -> str:
+        """Empty if it is not wanted. Ask once only, as for `destination`."""
+        return str(self.algorithm.parameterAsOutputLayer(self.parameters, name, self.context))
 
     def source(self, name: str) -> QgsProcessingFeatureSource:
         source = self.algorithm.parameterAsSource(self.parameters, name, self.context)

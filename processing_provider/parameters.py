@@ -73,9 +73,9 @@ def choices(name: str, title: str, options: Sequence[str], default: Sequence[str
     )
 
 
-def column(name: str, title: str, optional: bool = False, likely: str = "") -> Parameter:
+def column(name: str, title: str, optional: bool = False, likely: str = "", default: str | None = None) -> Parameter:
     """The dialog opens with the `likely` column, or with none."""
-    field = QgsProcessingParameterField(name, title, parentLayerParameterName=PLOTS, optional=optional)
+    field = QgsProcessingParameterField(name, title, default, parentLayerParameterName=PLOTS, optional=optional)
     return preselected(field, likely)
 
 
@@ -104,6 +104,11 @@ def plots_or_table(likely: QgsVectorLayer | None, title: str = "Plots, or a tabl
 
 def plots_output(title: str) -> Parameter:
     return QgsProcessingParameterFeatureSink(OUTPUT, title, Qgis.ProcessingSourceType.VectorPolygon)
+
+
+def table_output(name: str, title: str, optional: bool = False) -> Parameter:
+    """With outlines or without."""
+    return QgsProcessingParameterFeatureSink(name, title, Qgis.ProcessingSourceType.Vector, optional=optional)
 
 
 def flights_output(title: str) -> Parameter:
@@ -177,13 +182,14 @@ def report(title: str) -> Parameter:
     return QgsProcessingParameterFileDestination(REPORT, title, "HTML files (*.html)", optional=True)
 
 
+def trial(explanation: str) -> Parameter:
+    return explained(column(TRIAL, "Column that names each plot's trial", optional=True), explanation)
+
+
 def seasons() -> list[Parameter]:
     """For matching the flights of one trial or season to those of another."""
     return [
-        explained(
-            column(TRIAL, "Column that names each plot's trial", optional=True),
-            "For a flights table that holds several sites or seasons. If empty, the column called trial.",
-        ),
+        trial("For a flights table that holds several sites or seasons. If empty, the column called trial."),
         largest_gap(),
     ]
 

@@ -6,19 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from qgis.core import (
-    Qgis,
-    QgsFeature,
-    QgsFeatureRequest,
-    QgsField,
-    QgsFields,
-    QgsGeometry,
-)
+from qgis.core import Qgis, QgsFeature, QgsFeatureRequest, QgsField, QgsFields, QgsGeometry
 from qgis.PyQt.QtCore import QMetaType
 
 from ..core import limits
 from ..core.choices import DEFAULT_TRIAL_FIELD
-from ..core.columns import FLAG, REVIEW, flag_without, join_flags, output_names
+from ..core.columns import DATE, FLAG, flag_without, join_flags, output_names
 from ..core.errors import PlotScoreError
 from .call import Call
 from .layers import plain_value
@@ -56,26 +49,31 @@ class PlotSource:
         number = self.fields.lookupField(FLAG)
         return number if number >= 0 and self.fields[number].type() == QMetaType.Type.QString else -1
 
-    @property
-    def review_column(self) -> str:
-        return REVIEW if self.fields.lookupField(REVIEW) >= 0 else ""
+    def if_present(self, column: str) -> str:
+        """The name, or an empty string if the plots have no such column."""
+        return column if self.fields.lookupField(column) >= 0 else ""
 
     def trial_column(self, chosen: str) -> str:
-        return chosen or (DEFAULT_TRIAL_FIELD if self.fields.lookupField(DEFAULT_TRIAL_FIELD) >= 0 else "")
+        return chosen or self.if_present(DEFAULT_TRIAL_FIELD)
+
+    def with_all_columns(self) -> dict[str, Any]:
+        return self.for_worker(*self.fields.names())
+
+    def with_dates(self) -> dict[str, Any]:
+        """By its dates, the job knows a result that was chosen in place of the plots."""
+        return self.for_worker(*(name for name in self.fields.names() if name.lower() == DATE))
 
     def for_worker(self, *columns: str) -> dict[str, Any]:
         crs, features = self.crs, self._features.values()
-        for name in filter(None, columns):
-            if self.fields.lookupField(name) < 0:
+        numbers = {name: self.fields.lookupField(name) for name in columns if name}
+        for name, number in numbers.items():
+            if number < 0:
                 raise PlotScoreError(f"The plots have no column '{name}'.")
         return {
             "crs": crs.toWkt(Qgis.CrsWktVariant.Preferred) if crs.isValid() else None,
             "keys": list(self._features),
             "wkb": [_flat_wkb(feature.geometry()) for feature in features],
-            "columns": {
-                name: [plain_value(feature[self.fields.lookupField(name)]) for feature in features]
-                for name in filter(None, columns)
-            },
+            "columns": {name: [plain_value(one[number]) for one in features] for name, number in numbers.items()},
         }
 
     def write(

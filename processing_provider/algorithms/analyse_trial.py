@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
-    QgsProcessingParameterFeatureSink,
 )
 
 from ...core.choices import DEFAULT_SCORE_NAME
@@ -60,7 +58,6 @@ class AnalyseTrial(Algorithm):
     TAGS = "analyze,spats,spatial,heritability,blue,blup,rank,genotype,lines,checks,outliers,reml"
 
     def inputs(self) -> list[p.Parameter]:
-        anything = Qgis.ProcessingSourceType.Vector
         layer = likely_values()
         row, col = row_and_col_in(layer)
         lower = p.columns(LOWER_IS_BETTER, "Traits where lower is better", optional=True)
@@ -68,9 +65,9 @@ class AnalyseTrial(Algorithm):
             p.plots_or_table(layer),
             p.columns(TRAITS, "Traits"),
             preselected(lower, list(filter(is_usually_unwanted, columns_of(layer))) or None),
-            _with_default(p.column(GENOTYPE, "Genotype", likely=genotype_in(layer)), "genotype"),
-            _with_default(p.column(ROW, "Row", likely=row), "row"),
-            _with_default(p.column(COL, "Column", likely=col), "col"),
+            p.column(GENOTYPE, "Genotype", likely=genotype_in(layer), default="genotype"),
+            p.column(ROW, "Row", likely=row, default="row"),
+            p.column(COL, "Column", likely=col, default="col"),
             p.explained(p.text(CHECKS, "Check lines"), "Their names, with commas between them."),
             p.explained(
                 p.column(TREATMENT, "Treatment", optional=True),
@@ -81,14 +78,11 @@ class AnalyseTrial(Algorithm):
                 "Each block needs a name of its own in its trial. If empty, the column called block.",
             ),
             *p.advanced(
-                p.explained(
-                    p.column(p.TRIAL, "Column that names each plot's trial", optional=True),
-                    "Each site or season is analysed on its own. If empty, the column called trial.",
-                ),
+                p.trial("Each site or season is analysed on its own. If empty, the column called trial."),
                 p.switch(ALLOW_MIXED, "Allow predicted and observed scores in one trait"),
             ),
-            QgsProcessingParameterFeatureSink(p.OUTPUT, "Lines", anything),
-            QgsProcessingParameterFeatureSink(CORRECTED, "Corrected plots", anything, optional=True),
+            p.table_output(p.OUTPUT, "Lines"),
+            p.table_output(CORRECTED, "Corrected plots", optional=True),
             p.report("Report on the lines"),
         ]
 
@@ -106,10 +100,10 @@ class AnalyseTrial(Algorithm):
 
     def perform(self, call: Call) -> dict[str, Any]:
         report = call.destination(p.REPORT) or None
-        traits = self.parameterAsStrings(call.parameters, TRAITS, call.context)
+        traits = call.columns(TRAITS)
         result = call.job(
             "analyse_trial",
-            plots=self.plots.for_worker(*self.plots.fields.names()),  # other columns show which scores are predicted
+            plots=self.plots.with_all_columns(),  # other columns show which scores are predicted
             traits=traits,
             lower_is_better=self._lower_is_better(call, traits),
             genotype=call.text(GENOTYPE),
@@ -131,7 +125,7 @@ class AnalyseTrial(Algorithm):
         }
 
     def _lower_is_better(self, call: Call, traits: list[str]) -> list[str]:
-        chosen = [one for one in self.parameterAsStrings(call.parameters, LOWER_IS_BETTER, call.context) if one]
+        chosen = call.columns(LOWER_IS_BETTER)
         # The dialog keeps what it chose for one layer when the user picks another.
         lower = [one for one in chosen if self.plots.fields.lookupField(one) >= 0 or not is_usually_unwanted(one)]
         if DEFAULT_SCORE_NAME in traits and DEFAULT_SCORE_NAME not in lower:
@@ -148,8 +142,3 @@ class AnalyseTrial(Algorithm):
         written = self.plots.write(call, table, _OUTDATED, output=CORRECTED)
         call.style(written.destination, lambda layer: colour_plots(layer, written.first_column), self._model)
         return written.destination
-
-
-def _with_default(parameter: p.Parameter, column: str) -> p.Parameter:
-    parameter.setDefaultValue(column)
-    return parameter

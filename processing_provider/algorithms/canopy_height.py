@@ -2,11 +2,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import (
-    Qgis,
-    QgsProcessingParameterRasterDestination,
-    QgsProcessingParameterRasterLayer,
-)
+from qgis.core import Qgis, QgsProcessingParameterRasterDestination, QgsProcessingParameterRasterLayer
 
 from ...core.errors import PlotScoreError
 from .. import parameters as p
@@ -16,7 +12,6 @@ from ..imagery_source import imagery_of, raster_file
 from ..plot_source import PlotSource
 from ..raster_styles import colour_raster
 from ..styles import colour_plots
-from .plot_indices import with_dates
 
 GROUND, BARE_DATE, ALLEYS_ONLY, AS_THEY_ARE, MAP = "GROUND", "BARE_DATE", "ALLEYS_ONLY", "AS_THEY_ARE", "MAP"
 
@@ -71,7 +66,7 @@ class CanopyHeight(Algorithm):
         self._ground = None if ground is None else raster_file(ground)
 
     def perform(self, call: Call) -> dict[str, Any]:
-        raster = self.parameterAsOutputLayer(call.parameters, MAP, call.context) or None
+        raster = call.raster_destination(MAP) or None
         if not (raster or self._has_plots):
             raise PlotScoreError("Choose the plots to measure, or ask for the height raster.")
         shared = {
@@ -84,7 +79,7 @@ class CanopyHeight(Algorithm):
         }
         results = {MAP: raster}
         if self._has_plots:
-            result = call.job("canopy_height", plots=with_dates(self.plots), margin=call.number(p.MARGIN), **shared)
+            result = call.job("canopy_height", plots=self.plots.with_dates(), margin=call.number(p.MARGIN), **shared)
             if call.parameters.get(p.OUTPUT):
                 written = self.plots.write(call, result["table"])
                 call.style(written.destination, lambda layer: colour_plots(layer, written.names["height"]))

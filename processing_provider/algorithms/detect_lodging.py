@@ -10,7 +10,6 @@ from ..algorithm import Algorithm
 from ..call import Call
 from ..raster_styles import colour_lodging, colour_raster
 from ..styles import colour_plots, colour_scores
-from .plot_indices import with_dates
 
 EVENT_DATE, LODGED_FROM, MAP, BEFORE, AFTER = "EVENT_DATE", "LODGED_FROM", "MAP", "BEFORE", "AFTER"
 
@@ -60,10 +59,10 @@ class DetectLodging(Algorithm):
         ]
 
     def perform(self, call: Call) -> dict[str, Any]:
-        raster = self.parameterAsOutputLayer(call.parameters, MAP, call.context) or None
+        raster = call.raster_destination(MAP) or None
         result = call.job(
             "detect_lodging",
-            plots=with_dates(self.plots),
+            plots=self.plots.with_dates(),
             imagery=self.imagery,
             raster=raster,
             event_date=call.date(EVENT_DATE),

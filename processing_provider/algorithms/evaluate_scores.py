@@ -3,11 +3,9 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
-    QgsProcessingParameterFeatureSink,
 )
 
 from ...core.choices import DEFAULT_SCORE_NAME
@@ -59,7 +57,6 @@ class EvaluateScores(Algorithm):
     TAGS = "accuracy,validate,report,r2,rmse,confusion matrix,error,compare"
 
     def inputs(self) -> list[p.Parameter]:
-        anything = Qgis.ProcessingSourceType.Vector
         layer = likely(lambda layer: has_columns(layer, DEFAULT_SCORE_NAME))
         return [
             p.plots_or_table(layer),
@@ -75,17 +72,14 @@ class EvaluateScores(Algorithm):
             ),
             p.date(p.DATE, "Date, for a layer with a row per plot and date"),
             *p.advanced(
-                p.explained(
-                    p.column(p.TRIAL, "Column that names each plot's trial", optional=True),
-                    "Each site or season then gets its own figures. If empty, the column called trial.",
-                ),
+                p.trial("Each site or season then gets its own figures. If empty, the column called trial."),
                 p.explained(
                     p.model("Model that gave the scores", optional=True),
                     "To check whether it was trained on these plots. If empty, the one that the layer remembers.",
                 ),
             ),
             p.report("Report on the scores"),
-            QgsProcessingParameterFeatureSink(p.OUTPUT, "Errors", anything, optional=True),
+            p.table_output(p.OUTPUT, "Errors", optional=True),
         ]
 
     def outputs(self) -> list[QgsProcessingOutputDefinition]:
@@ -104,7 +98,7 @@ class EvaluateScores(Algorithm):
         report = call.destination(p.REPORT) or None
         result = call.job(
             "evaluate_scores",
-            plots=self.plots.for_worker(*self.plots.fields.names()),  # their order shows which scores are held out
+            plots=self.plots.with_all_columns(),  # their order shows which scores are held out
             observed=call.text(OBSERVED),
             predicted=call.text(PREDICTED),
             group=call.text(GROUP),

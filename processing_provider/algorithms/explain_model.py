@@ -41,7 +41,7 @@ class ExplainModel(Algorithm):
         ]
 
     def perform(self, call: Call) -> dict[str, Any]:
-        raster = self.parameterAsOutputLayer(call.parameters, MAP, call.context)
+        raster = call.raster_destination(MAP)
         report = call.destination(p.REPORT) or None
         result = call.job(
             "explain_model",

@@ -70,7 +70,7 @@ class ExportScores(Algorithm):
                 ),
                 p.explained(p.column(ROW, "Row", optional=True), recognised),
                 p.explained(p.column(COL, "Column", optional=True), recognised),
-                p.explained(p.column(p.TRIAL, "Column that names each plot's trial", optional=True), recognised),
+                p.trial(recognised),
                 p.explained(
                     p.columns(PREDICTED, "Other traits that are predictions", optional=True),
                     "A model's scores are recognised as long as the layer has their _lo and _hi columns.",
@@ -101,21 +101,18 @@ class ExportScores(Algorithm):
         refuse_overwriting(output, self._files)  # a bare name has only now got its extension
         result = call.job(
             "export_scores",
-            plots=self.plots.for_worker(*self.plots.fields.names()),
+            plots=self.plots.with_all_columns(),
             id=call.text(ID),
-            traits=self._chosen(call, TRAITS),
+            traits=call.columns(TRAITS),
             output=str(output),
             format=call.choice(FORMAT),
-            lines=self._lines and self._lines.for_worker(*self._lines.fields.names()),
+            lines=self._lines and self._lines.with_all_columns(),
             model=self._model,
             genotype=call.text(GENOTYPE),
             row=call.text(ROW),
             col=call.text(COL),
             trial=call.text(p.TRIAL),
-            predicted=self._chosen(call, PREDICTED),
+            predicted=call.columns(PREDICTED),
             variables=call.text(VARIABLES),
         )
         return {p.OUTPUT: result["output"], **{name: result[name.lower()] for name in COUNTS}}
-
-    def _chosen(self, call: Call, name: str) -> list[str]:
-        return [one for one in self.parameterAsStrings(call.parameters, name, call.context) if one]

@@ -34,7 +34,7 @@ class IndexRaster(Algorithm):
         ]
 
     def perform(self, call: Call) -> dict[str, Any]:
-        output = call.algorithm.parameterAsOutputLayer(call.parameters, p.OUTPUT, call.context)
+        output = call.raster_destination(p.OUTPUT)
         result = call.job(
             "index_raster",
             imagery=self.imagery,

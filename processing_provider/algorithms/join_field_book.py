@@ -3,12 +3,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from qgis.core import (
-    QgsField,
-    QgsProcessingOutputDefinition,
-    QgsProcessingOutputNumber,
-    QgsProcessingParameterFile,
-)
+from qgis.core import QgsField, QgsProcessingOutputDefinition, QgsProcessingOutputNumber, QgsProcessingParameterFile
 from qgis.PyQt.QtCore import QDate
 
 from ...core.field_book.choices import (
@@ -106,7 +101,7 @@ class JoinFieldBook(Algorithm):
         book, field_map = call.file(FIELD_BOOK), call.file(FIELD_MAP)
         result = call.job(
             "join_field_book",
-            plots=self._trial.for_worker(*self._trial.fields.names()),
+            plots=self._trial.with_all_columns(),
             selection=self.plots.for_worker()["keys"],
             field_book=book,
             field_map=field_map,

@@ -3,11 +3,9 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
-    QgsProcessingParameterFeatureSink,
 )
 
 from ...core.choices import DEFAULT_PLAN_ARCHITECTURE, DEFAULT_PLAN_LOSS
@@ -63,7 +61,7 @@ class PlanFlights(Algorithm):
                 "At 5, an R² of 0.80 may fall to 0.76, or an AUC of 0.95 to 0.94.",
             ),
             p.report("Report on the flight plan"),
-            QgsProcessingParameterFeatureSink(p.OUTPUT, "Flight plans", Qgis.ProcessingSourceType.Vector),
+            p.table_output(p.OUTPUT, "Flight plans"),
         ]
 
     def outputs(self) -> list[QgsProcessingOutputDefinition]:

@@ -3,11 +3,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.choices import DEFAULT_STATISTICS, STATISTICS
-from ...core.columns import DATE
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..plot_source import PlotSource
 from ..styles import colour_plots
 
 CHOSEN_STATISTICS, VEGETATION_ONLY, VEGETATION = "STATISTICS", "VEGETATION_ONLY", "VEGETATION"
@@ -52,7 +50,7 @@ class PlotIndices(Algorithm):
     def perform(self, call: Call) -> dict[str, Any]:
         result = call.job(
             "plot_indices",
-            plots=with_dates(self.plots),
+            plots=self.plots.with_dates(),
             imagery=self.imagery,
             indices=call.choices(p.INDICES),
             formulas=call.text(p.FORMULAS),
@@ -65,8 +63,3 @@ class PlotIndices(Algorithm):
         _date, first_index, *_ = written.names.values()
         call.style(written.destination, lambda layer: colour_plots(layer, first_index))
         return {p.OUTPUT: written.destination}
-
-
-def with_dates(plots: PlotSource) -> dict[str, Any]:
-    """By its dates, the job knows a result that was chosen in place of the plots."""
-    return plots.for_worker(*(name for name in plots.fields.names() if name.lower() == DATE))

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import Qgis, QgsProcessingParameterFolderDestination
+from qgis.core import QgsProcessingParameterFolderDestination
 
 from .. import parameters as p
 from ..algorithm import Algorithm
@@ -21,10 +21,7 @@ class ReviewPictures(Algorithm):
     TITLE = "Prepare pictures for review"
     GROUP = "plots"
     TAGS = "review"
-
-    def flags(self) -> Qgis.ProcessingAlgorithmFlags:
-        hidden = Qgis.ProcessingAlgorithmFlag.HideFromToolbox | Qgis.ProcessingAlgorithmFlag.HideFromModeler
-        return super().flags() | hidden
+    IS_HIDDEN = True
 
     def inputs(self) -> list[p.Parameter]:
         return [

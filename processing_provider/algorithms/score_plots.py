@@ -3,10 +3,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from qgis.core import (
-    QgsProcessingOutputDefinition,
-    QgsProcessingOutputNumber,
-)
+from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputNumber
 
 from ...core.choices import DEFAULT_SCORE_NAME
 from .. import parameters as p

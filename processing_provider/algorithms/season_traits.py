@@ -2,11 +2,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import (
-    Qgis,
-    QgsProcessingParameterFeatureSink,
-)
-
 from ...core.columns import DATE, FLAG, REVIEW
 from ...core.errors import PlotScoreError
 from ...core.trial.season_columns import identity_columns
@@ -49,7 +44,6 @@ class SeasonTraits(Algorithm):
     plots: LongSource
 
     def inputs(self) -> list[p.Parameter]:
-        anything = Qgis.ProcessingSourceType.Vector
         layer = likely(lambda layer: bool(flight_dates(layer)))
         return [
             p.plots_or_table(layer, "Plots or a table, with a row per plot and date"),
@@ -64,10 +58,7 @@ class SeasonTraits(Algorithm):
                 p.explained(
                     p.column(DATE_FIELD, "Column of dates", optional=True), "If empty, the column called date."
                 ),
-                p.explained(
-                    p.column(p.TRIAL, "Column that names each plot's trial", optional=True),
-                    "Each site or season then has its own ids and dates. If empty, the column called trial.",
-                ),
+                p.trial("Each site or season then has its own ids and dates. If empty, the column called trial."),
                 p.date(AREA_FROM, "Start of the area (if empty, the trial's first date)"),
                 p.date(AREA_TO, "End of the area (if empty, the trial's last date)"),
                 p.explained(
@@ -75,12 +66,12 @@ class SeasonTraits(Algorithm):
                     "For several samples from one plot on one date. Otherwise different values are refused.",
                 ),
             ),
-            QgsProcessingParameterFeatureSink(p.OUTPUT, "Season traits", anything),
+            p.table_output(p.OUTPUT, "Season traits"),
         ]
 
     def read_layers(self, call: Call) -> None:
         self.plots = LongSource(call)
-        self._traits = self.parameterAsStrings(call.parameters, TRAITS, call.context)
+        self._traits = call.columns(TRAITS)
         self._date, self._trial = call.text(DATE_FIELD) or DATE, self.plots.trial_column(call.text(p.TRIAL))
         if self.plots.fields.lookupField(self._date) < 0:
             raise PlotScoreError(

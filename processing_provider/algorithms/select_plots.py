@@ -4,7 +4,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputNumber
 
-from ...core.columns import FLAG
+from ...core.columns import FLAG, REVIEW
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
@@ -49,10 +49,10 @@ class SelectPlots(Algorithm):
 
     def perform(self, call: Call) -> dict[str, Any]:
         group, scored, trial = call.text(GROUP), call.text(SCORED), call.text(p.TRIAL)
-        flag = FLAG if self.plots.fields.lookupField(FLAG) >= 0 else ""
+        notes = map(self.plots.if_present, (FLAG, REVIEW))
         result = call.job(
             "select_plots",
-            plots=self.plots.for_worker(group, scored, flag, self.plots.review_column, self.plots.trial_column(trial)),
+            plots=self.plots.for_worker(group, scored, *notes, self.plots.trial_column(trial)),
             imagery=self.imagery,
             count=call.integer(COUNT),
             model=call.file(p.MODEL),

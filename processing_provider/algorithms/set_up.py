@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import Qgis, QgsProcessingOutputDefinition, QgsProcessingOutputString, QgsProcessingParameterString
+from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputString
 
 from .. import parameters as p
 from ..algorithm import Algorithm
@@ -29,16 +29,12 @@ class SetUp(Algorithm):
     TITLE = "Set up PlotScore"
     GROUP = "prepare"
     TAGS = "install,environment,packages"
-
-    def flags(self) -> Qgis.ProcessingAlgorithmFlags:
-        # This is for qgis_process. In the desktop, the set-up dialog asks first and then runs it.
-        hidden = Qgis.ProcessingAlgorithmFlag.HideFromToolbox | Qgis.ProcessingAlgorithmFlag.HideFromModeler
-        return super().flags() | hidden
+    IS_HIDDEN = True  # this is for qgis_process; in the desktop, the set-up dialog asks first and then runs it
 
     def inputs(self) -> list[p.Parameter]:
         return [
             p.choice(ACTION, "What to do", (INSTALL, CHECK, REMOVE), INSTALL),
-            QgsProcessingParameterString(PYTHON, "Python to check", optional=True),
+            p.text(PYTHON, "Python to check"),
         ]
 
     def outputs(self) -> list[QgsProcessingOutputDefinition]:

@@ -5,7 +5,7 @@ from typing import Any
 from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputNumber, QgsProcessingParameterFileDestination
 
 from ...core.choices import ARCHITECTURES, DEFAULT_ARCHITECTURE, FEATURE_SETS, WITH_HEIGHT
-from ...core.columns import find_id_field
+from ...core.columns import REVIEW, find_id_field
 from ...core.errors import PlotScoreError
 from .. import parameters as p
 from ..algorithm import Algorithm
@@ -124,7 +124,7 @@ def lesson_arguments(call: Call, plots: PlotSource) -> dict[str, Any]:
     if target.lower() == "fid" or find_id_field([target]):  # a model learns the place in the field all too well
         raise PlotScoreError(f"'{target}' numbers the plots. Choose the column with your scores ({TARGET}).")
     return {
-        "plots": plots.for_worker(target, group, plots.review_column, plots.trial_column(trial)),
+        "plots": plots.for_worker(target, group, plots.if_present(REVIEW), plots.trial_column(trial)),
         "target": target,
         "group": group,
         "unreplicated": call.switch(UNREPLICATED),
