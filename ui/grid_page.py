@@ -9,14 +9,12 @@ from qgis.core import (
     QgsGeometry,
     QgsMemoryProviderUtils,
     QgsPointXY,
-    QgsProcessing,
-    QgsProcessingOutputLayerDefinition,
     QgsProject,
 )
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtGui import QHideEvent, QShowEvent
-from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from ..core import limits
 from ..core.errors import PlotScoreError
@@ -28,8 +26,9 @@ from .corner_tool import CornerTool
 from .design_panel import DesignPanel
 from .grid_preview import GridPreview
 from .map_ruler import map_ruler
-from .runner import Finished, Runner
+from .runner import HOW_TO_KEEP, Finished, Runner, new_layer
 from .trial_panel import TrialPanel
+from .widgets import Message, main_button
 
 _MOST_PREVIEWED = 20_000  # plots; more would make QGIS stall at every move of the mouse
 _START = "Press Click corners, and click the trial's four outer corners on the map."
@@ -52,11 +51,9 @@ class GridPage(QWidget):
         self._pan = iface.actionPan()
         self.corners_button = QPushButton("Click corners", checkable=True)
         self.undo_button, self.clear_button = QPushButton("Undo"), QPushButton("Clear")
-        self.hint, self.status = (QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText) for _ in range(2))
-        # Room for two lines, so that the settings stay where they are as the hint changes.
-        self.hint.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        self.create_button = QPushButton("Create")
-        self.create_button.setStyleSheet("font-weight: bold; padding: 5px")
+        self.hint, self.status = Message(), Message()
+        self.hint.keep_room(2)
+        self.create_button = main_button("Create")
         row, layout = QHBoxLayout(), QVBoxLayout(self)
         row.addWidget(self.corners_button, stretch=1)
         row.addWidget(self.undo_button)
@@ -107,9 +104,8 @@ class GridPage(QWidget):
         # The pointer stands in for the corner that would complete a layout.
         layout, problem = self._try(points if len(points) in (2, 4) else corners)
         self.preview.display(points, layout)
-        self.status.setText(problem or " ".join(filter(None, [layout.summary, layout.warning] if layout else [])))
-        is_alarming = bool(problem or (layout and layout.warning))
-        self.status.setStyleSheet("border: 2px solid #d55e00; padding: 4px" if is_alarming else "")
+        summary, warning = (layout.summary, layout.warning) if layout else ("", "")
+        self.status.say(problem or " ".join(filter(None, [summary, warning])), is_error=bool(problem or warning))
         self.hint.setText(_NEXT_STEP[len(corners)] if is_active or len(corners) == 4 else _START)
         self.corners_button.setChecked(is_active)
         self.undo_button.setEnabled(self.tool.can_undo)
@@ -137,15 +133,12 @@ class GridPage(QWidget):
         feature = QgsFeature()
         feature.setGeometry(QgsGeometry.fromMultiPointXY([QgsPointXY(*corner) for corner in self.tool.corners]))
         self._corners.dataProvider().addFeature(feature)
-        output = QgsProcessingOutputLayerDefinition(QgsProcessing.TEMPORARY_OUTPUT, QgsProject.instance())
-        output.destinationName = "Plots"
-        parameters = {**self.design.parameters(), CORNERS: self._corners, OUTPUT: output}
+        parameters = {**self.design.parameters(), CORNERS: self._corners, OUTPUT: new_layer("Plots")}
         self._runner.start("creategrid", parameters, "Drawing the plots…", self._created)
 
     def _created(self, finished: Finished) -> str:
         (layer,) = finished.layers
-        self._trial.plots.setLayer(layer)
-        self._trial.selected_only.setChecked(False)
+        self._trial.choose_plots(layer)
         self._use_tool(False)
         self.tool.clear()
-        return f"{finished.results[SUMMARY]} To keep the new layer, right-click it and choose Make Permanent."
+        return f"{finished.results[SUMMARY]} {HOW_TO_KEEP}"

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsFeature, QgsProcessing, QgsProcessingOutputLayerDefinition, QgsProject, QgsVectorLayer
+from qgis.core import QgsFeature, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtGui import QHideEvent, QShowEvent
-from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QInputDialog, QLabel, QPushButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QInputDialog, QPushButton, QVBoxLayout, QWidget
 
 from ..core.columns import ACCEPTED, CONCERN, EXCLUDED
 from ..core.errors import PlotScoreError
@@ -23,9 +23,9 @@ from .review.strip_view import StripView
 from .review.strips import Strips
 from .review.summary import Summary
 from .review.watcher import LayerWatcher
-from .runner import ERROR_STYLE, Finished, Runner
+from .runner import Finished, Runner, new_layer
 from .trial_panel import TrialPanel
-from .widgets import narrow
+from .widgets import Message, narrow
 
 _ALWAYS_SHOWN = ("row", "col", "score", CONCERN)
 _VERDICTS = {"accept": ACCEPTED, "exclude": EXCLUDED, "reopen": None}
@@ -55,8 +55,8 @@ class ReviewPage(QWidget):
         self.direction.addItems(["highest first", "lowest first"])
         self.summary, self.view = Summary(), StripView()
         self.controls = Controls(self.view)
-        self.message = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-        self.message.setMinimumHeight(self.fontMetrics().lineSpacing())
+        self.message = Message()
+        self.message.keep_room(1)
 
         row, layout = QHBoxLayout(), QVBoxLayout(self)
         row.addWidget(self.check_button)
@@ -125,7 +125,7 @@ class ReviewPage(QWidget):
             self.queue = Queue()
             for box in (self.order, self.controls.score_column, self.controls.score):
                 box.clear()
-            self._say("")
+            self.message.say("")
         self._catch_up()
 
     def _catch_up(self) -> None:
@@ -171,13 +171,12 @@ class ReviewPage(QWidget):
         if self._layer is not None and (scored := doubts_elsewhere(self._layer).get(column)) is not None:
             self._review_result(scored)
             self.order.setCurrentIndex(self.order.findData(column))
-            self._say(f"Your review now goes into '{scored.name()}'.")
+            self.message.say(f"Your review now goes into '{scored.name()}'.")
         self._start_again()
 
     def _review_result(self, layer: QgsVectorLayer) -> None:
         self.direction.setCurrentIndex(0)
-        self._trial.selected_only.setChecked(False)
-        self._trial.plots.setLayer(layer)
+        self._trial.choose_plots(layer)
         self.view.setFocus()
 
     def _start_again(self) -> None:
@@ -190,7 +189,9 @@ class ReviewPage(QWidget):
     def _show_plot(self, is_another: bool) -> None:
         layer, plot = self._layer, self._plot()
         if is_another and self.controls.score.text():
-            self._say(f"The score {self.controls.score.text()} was not recorded, as the plot changed.", is_error=True)
+            self.message.say(
+                f"The score {self.controls.score.text()} was not recorded, as the plot changed.", is_error=True
+            )
             self.controls.score.clear()
         if layer is None or plot is None:
             self.summary.clear()
@@ -218,8 +219,8 @@ class ReviewPage(QWidget):
             self.view.show_note(str(error))
             return
         if strip:
-            self.view.overlay = self._overlay if self._is_explaining else None
-            self.view.show_strip(strip, plot.geometry(), self._trial.plots.currentLayer().crs())
+            overlay = self._overlay if self._is_explaining else None
+            self.view.show_strip(strip, plot.geometry(), self._trial.plots.currentLayer().crs(), overlay)
         else:
             self.view.show_note("No pictures yet." if self.strips.is_halted else "Preparing the pictures…")
 
@@ -258,10 +259,6 @@ class ReviewPage(QWidget):
         self.controls.buttons["explain"].setChecked(self._is_explaining)
         self.resume_button.setVisible(self.strips.is_halted)
 
-    def _say(self, text: str, is_error: bool = False) -> None:
-        self.message.setText(text)
-        self.message.setStyleSheet(ERROR_STYLE if is_error else "")
-
     # Acting
 
     def _obey(self, command: str) -> None:
@@ -273,9 +270,9 @@ class ReviewPage(QWidget):
         try:
             if typed.text() and command not in ("score", "new column", "explain"):
                 raise PlotScoreError(f"Press Enter to record the score {typed.text()}, or Esc to drop it.")
-            self._say(self._carry_out(command, self._edits, plot))
+            self.message.say(self._carry_out(command, self._edits, plot))
         except PlotScoreError as error:
-            self._say(str(error), is_error=True)
+            self.message.say(str(error), is_error=True)
         (typed if typed.text() else self.view).setFocus()
         self._show_plot(is_another=self.queue.current != plot.id())
 
@@ -328,9 +325,9 @@ class ReviewPage(QWidget):
         return f"{said}."
 
     def _check(self) -> None:
-        output = QgsProcessingOutputLayerDefinition(QgsProcessing.TEMPORARY_OUTPUT, QgsProject.instance())
-        output.destinationName = "Checked plots"
-        self._runner.start("checkplots", {**self._trial.parameters(), OUTPUT: output}, "Checking…", self._checked)
+        self._runner.start(
+            "checkplots", {**self._trial.parameters(), OUTPUT: new_layer("Checked plots")}, "Checking…", self._checked
+        )
 
     def _checked(self, finished: Finished) -> str:
         (layer,) = finished.layers

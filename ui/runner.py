@@ -9,24 +9,35 @@ from typing import Any
 from qgis.core import (
     QgsApplication,
     QgsMapLayer,
+    QgsProcessing,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
     QgsProject,
     QgsRasterLayer,
     QgsTask,
 )
-from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QPushButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
-ERROR_STYLE = "border: 2px solid #d55e00; padding: 4px"
+from .widgets import Message
+
+HOW_TO_KEEP = "To keep the new layer, right-click it and choose Make Permanent."
 
 
 @dataclass(frozen=True)
 class Finished:
     results: Mapping[str, Any]
     layers: list[QgsMapLayer]  # now in the project, bottom first
+
+
+def new_layer(name: str) -> QgsProcessingOutputLayerDefinition:
+    """An output that is temporary, and is added to the project."""
+    output = QgsProcessingOutputLayerDefinition(QgsProcessing.TEMPORARY_OUTPUT, QgsProject.instance())
+    output.destinationName = name
+    return output
 
 
 class _Log(QgsProcessingFeedback):
@@ -61,8 +72,7 @@ class Runner(QWidget):
         if unobtrusive:
             self._task_flags |= QgsTask.Flag.Silent | QgsTask.Flag.CancelWithoutPrompt
         self.bar, self.cancel_button = QProgressBar(), QPushButton("Cancel")
-        self.message = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.message = Message(selectable=True)
         self.cancel_button.clicked.connect(self.cancel)
         row, layout = QHBoxLayout(), QVBoxLayout(self)
         row.addWidget(self.bar)
@@ -119,8 +129,7 @@ class Runner(QWidget):
                 self._show("\n".join([said, *run.log.warnings]))
 
     def _show(self, text: str, is_error: bool = False) -> None:
-        self.message.setText(text)
-        self.message.setStyleSheet(ERROR_STYLE if is_error else "")
+        self.message.say(text, is_error)
         self.message.setVisible(bool(text))
         self.bar.setVisible(self.is_busy)
         self.cancel_button.setVisible(self.is_busy)

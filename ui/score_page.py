@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from qgis.core import QgsMapLayer, QgsProcessing, QgsProcessingOutputLayerDefinition, QgsProcessingUtils, QgsProject
+from qgis.core import QgsMapLayer, QgsProcessing, QgsProcessingUtils, QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
@@ -18,9 +18,9 @@ from ..processing_provider.preselection import genotype_in
 from ..processing_provider.styles import COLUMN_PROPERTY, MODEL_PROPERTY
 from .colour_panel import ColourPanel
 from .model_panel import ModelPanel
-from .runner import Finished, Runner
+from .runner import HOW_TO_KEEP, Finished, Runner, new_layer
 from .trial_panel import TrialPanel
-from .widgets import open_algorithm_dialog
+from .widgets import main_button, open_algorithm_dialog
 
 
 class ScorePage(QWidget):
@@ -31,8 +31,7 @@ class ScorePage(QWidget):
         self._iface, self._trial, self._runner = iface, trial, runner
         self.demo_button = QPushButton("New here? Open the demo trial")
         self.model, self.colours = ModelPanel(), ColourPanel()
-        self.score_button = QPushButton("Score")
-        self.score_button.setStyleSheet("font-weight: bold; padding: 5px")
+        self.score_button = main_button("Score")
         layout = QVBoxLayout(self)
         for widget in (self.demo_button, self.model, self.score_button, self.colours):
             layout.addWidget(widget)
@@ -61,19 +60,18 @@ class ScorePage(QWidget):
 
     def _score(self) -> None:
         assert self.model.card is not None  # nosec B101
-        output = QgsProcessingOutputLayerDefinition(QgsProcessing.TEMPORARY_OUTPUT, QgsProject.instance())
-        output.destinationName = f"{self.model.card.trait.name} scores"
-        parameters = {**self._trial.parameters(), MODEL: self.model.file.filePath(), OUTPUT: output}
+        parameters = {
+            **self._trial.parameters(),
+            MODEL: self.model.file.filePath(),
+            OUTPUT: new_layer(f"{self.model.card.trait.name} scores"),
+        }
         self._runner.start("scoreplots", parameters, "Scoring…", self._scored)
 
     def _scored(self, finished: Finished) -> str:
         (layer,) = finished.layers
         self.colours.show_result(layer)
         QTimer.singleShot(50, self._scroll_to_legend)  # once the page has been laid out again
-        return (
-            f"Scored {finished.results[SCORED_COUNT]} of {layer.featureCount()} plots. "
-            "To keep the new layer, right-click it and choose Make Permanent."
-        )
+        return f"Scored {finished.results[SCORED_COUNT]} of {layer.featureCount()} plots. {HOW_TO_KEEP}"
 
     def _scroll_to_legend(self) -> None:
         self.parentWidget().parentWidget().ensureWidgetVisible(self.colours, 0, 0)
@@ -98,8 +96,7 @@ class ScorePage(QWidget):
 
     def _train_demo_model(self, finished: Finished) -> str:
         flights, _picture, plots = finished.layers
-        self._trial.plots.setLayer(plots)
-        self._trial.selected_only.setChecked(False)
+        self._trial.choose_plots(plots)
         self._trial.flights.setLayer(flights)
         self._iface.setActiveLayer(plots)
         parameters = {

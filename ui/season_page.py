@@ -9,8 +9,6 @@ from qgis.core import (
     QgsCsException,
     QgsFeature,
     QgsPointXY,
-    QgsProcessing,
-    QgsProcessingOutputLayerDefinition,
     QgsProject,
     QgsVectorLayer,
 )
@@ -23,7 +21,7 @@ from ..processing_provider import styles
 from ..processing_provider.layers import flight_dates
 from ..processing_provider.parameters import OUTPUT
 from .review.watcher import EDITS, LayerWatcher
-from .runner import Finished, Runner
+from .runner import HOW_TO_KEEP, Finished, Runner, new_layer
 from .season.chart import Chart, Curves
 from .season.details import describe
 from .season.marks import Marks, Picker
@@ -31,7 +29,7 @@ from .season.selection import SelectionFollower
 from .season.series import Plot, Series
 from .season.stepper import Stepper
 from .trial_panel import TrialPanel
-from .widgets import layer_box, narrow
+from .widgets import Message, layer_box, narrow
 
 
 class SeasonPage(QWidget):
@@ -47,9 +45,10 @@ class SeasonPage(QWidget):
         self.layer = layer_box(Qgis.LayerFilter.PolygonLayer)
         self.trait, self.plots, self.lines = (narrow(QComboBox()) for _ in range(3))
         self.picker, self.marks, self.chart, self.stepper = Picker(canvas), Marks(canvas), Chart(), Stepper()
-        self.details = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText, alignment=Qt.AlignmentFlag.AlignTop)
+        self.details = Message()
+        self.details.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.details.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.details.setMinimumHeight(2 * self.fontMetrics().lineSpacing())  # so that the chart keeps still
+        self.details.keep_room(2)
         self.measure_button = QPushButton("Measure the season")
         self.measure_button.setToolTip("NDVI and cover of the plots chosen above, on each of the flights")
 
@@ -232,15 +231,15 @@ class SeasonPage(QWidget):
         if flight_dates(plots):
             self.details.setText("The plots chosen above are a result already. Choose the layer with each plot once.")
             return
-        output = QgsProcessingOutputLayerDefinition(QgsProcessing.TEMPORARY_OUTPUT, QgsProject.instance())
-        output.destinationName = "Plot indices"
-        self._runner.start("plotindices", {**self._trial.parameters(), OUTPUT: output}, "Measuring…", self._measured)
+        self._runner.start(
+            "plotindices", {**self._trial.parameters(), OUTPUT: new_layer("Plot indices")}, "Measuring…", self._measured
+        )
 
     def _measured(self, finished: Finished) -> str:
         (layer,) = finished.layers
         if not flight_dates(layer):
             return "That is only one date. Choose a flights table with several, to see a season."
-        return "To keep the new layer, right-click it and choose Make Permanent."
+        return HOW_TO_KEEP
 
 
 def _fill(box: QComboBox, items: list[str]) -> None:

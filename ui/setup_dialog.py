@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from processing.core.ProcessingConfig import ProcessingConfig
 from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsFileWidget
-from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QShowEvent
-from qgis.PyQt.QtWidgets import QDialog, QHBoxLayout, QLabel, QLayout, QMessageBox, QPushButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QDialog, QHBoxLayout, QLayout, QMessageBox, QPushButton, QVBoxLayout, QWidget
 
 from ..core.errors import PlotScoreError
 from ..processing_provider.algorithms.set_up import ACTION, CHECK, INSTALL, PYTHON, REMOVE, SIZES
@@ -17,6 +17,7 @@ from ..processing_provider.environment.folder import Folder, State
 from ..processing_provider.environment.installer import STEPS
 from ..processing_provider.interpreter import SETTING, chosen_python, find_interpreter
 from .runner import Finished, Runner
+from .widgets import Message
 
 _WIDTH = 80  # characters
 
@@ -39,7 +40,7 @@ class SetupDialog(QDialog):
         super().__init__(parent)
         self.setObjectName("PlotScoreSetup")
         self.setWindowTitle("Set up PlotScore")
-        self.status, self.terms, self.runner = _label(), _label(), Runner()
+        self.status, self.terms, self.runner = Message(selectable=True), Message(selectable=True), Runner()
         self.status.setStyleSheet("font-weight: bold")
         self.status.setFixedWidth(self.fontMetrics().averageCharWidth() * _WIDTH)
         self.set_up_button, self.remove_button = QPushButton("Set up"), QPushButton("Remove")
@@ -135,7 +136,7 @@ class SetupBanner(QWidget):
 
     def __init__(self, dialog: SetupDialog) -> None:
         super().__init__()
-        self.text, self.button = _label(), QPushButton("Set up…")
+        self.text, self.button = Message(selectable=True), QPushButton("Set up…")
         self.button.setStyleSheet("font-weight: bold; padding: 5px 12px")
         layout = QHBoxLayout(self)
         layout.addWidget(self.text, stretch=1)
@@ -154,9 +155,3 @@ def _in_use(state: State) -> str:
     return (
         state.value if state is State.READY else "QGIS's own Python has PlotScore's packages, so no set-up is needed."
     )
-
-
-def _label() -> QLabel:
-    label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    return label

@@ -80,6 +80,11 @@ class TrialPanel(QWidget):
             chosen[FLIGHTS] = flights.id()
         return chosen
 
+    def choose_plots(self, layer: QgsVectorLayer) -> None:
+        """All of them, whatever is selected."""
+        self.selected_only.setChecked(False)
+        self.plots.setLayer(layer)
+
     @property
     def is_complete(self) -> bool:
         return self.plots.currentLayer() is not None and self.flights.currentLayer() is not None

@@ -165,7 +165,7 @@ def test_from_plain_plots_to_a_season(dock, page, files, plots, tmp_path):
     wait_until(lambda: page.series.lines, 5)
     line = page.lines.itemText(1)
     pick(page.lines, line)
-    assert sum(band.size() for band in page.marks.bands[::2]) == column(plots, "genotype").count(line) > 1
+    assert sum(band.size() for band in page.marks.bands) == column(plots, "genotype").count(line) > 1
     click(page.measure_button)
     wait_until(lambda: page.chart.isVisible() and not dock.runner.is_busy)
     assert page.trait.currentText() == "ndvi_mean" and len(page.chart.curves.plot) == 4

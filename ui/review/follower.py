@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from qgis.core import Qgis, QgsFeature, QgsVectorLayer
+from qgis.core import QgsFeature, QgsVectorLayer
 from qgis.gui import QgsMapCanvas, QgsRubberBand
-from qgis.PyQt.QtGui import QColor
 
+from ..widgets import outline_band
 from .strip_view import OUTLINE_COLOUR
 
 # The user's own zoom is kept while the map is between so many plots across.
@@ -19,11 +19,7 @@ class MapFollower:
 
     def highlight(self, layer: QgsVectorLayer, plot: QgsFeature) -> None:
         if self.mark is None:
-            self.mark = QgsRubberBand(self._canvas, Qgis.GeometryType.Polygon)
-            self.mark.setFillColor(QColor(0, 0, 0, 0))
-            self.mark.setStrokeColor(QColor(OUTLINE_COLOUR))
-            self.mark.setSecondaryStrokeColor(QColor("white"))
-            self.mark.setWidth(3)
+            self.mark = outline_band(self._canvas, OUTLINE_COLOUR, 3)
         self.mark.setToGeometry(plot.geometry(), layer)
 
     def centre(self) -> None:

@@ -6,11 +6,12 @@ import base64
 import math
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry
-from qgis.PyQt.QtCore import QDate, QLocale, QPointF, QRectF, Qt
+from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QImage, QLinearGradient, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QSizePolicy, QWidget
 
 from ...core.imagery.strip import Strip
+from ..widgets import date_label
 from .overlay import CLEAR, STRONGEST, Overlay
 
 OUTLINE_COLOUR = "#ff00ff"  # unlike any crop or soil, and unlike QGIS's selection
@@ -29,7 +30,7 @@ class StripView(QWidget):
         self.setAccessibleName("The plot on each flight")
         self.setToolTip("Double-click a picture to see that flight alone, and again to see them all")
         self._alone: str | None = None  # the date of the flight that is shown alone
-        self.overlay: Overlay | None = None  # for the next strip that is shown
+        self.overlay: Overlay | None = None
         self.show_note("")
 
     def show_note(self, note: str) -> None:
@@ -39,9 +40,11 @@ class StripView(QWidget):
         self._tint: QImage | None = None
         self.update()
 
-    def show_strip(self, strip: Strip, outline: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
-        self.note, self.strip = "", strip
-        self._tint = self.overlay and self.overlay.tint(strip.placement, crs)
+    def show_strip(
+        self, strip: Strip, outline: QgsGeometry, crs: QgsCoordinateReferenceSystem, overlay: Overlay | None
+    ) -> None:
+        self.note, self.strip, self.overlay = "", strip, overlay
+        self._tint = overlay and overlay.tint(strip.placement, crs)
         self._images = {one.date: QImage.fromData(base64.b64decode(one.jpeg)) for one in strip.pictures}
         flat = QgsGeometry(outline.constGet().segmentize())
         self._rings = [
@@ -103,7 +106,7 @@ class StripView(QWidget):
             painter.drawImage(box, self._images[date])
             if self._tint is not None:
                 painter.drawImage(box, self._tint)
-        if day := QLocale.c().toString(QDate.fromString(date, Qt.DateFormat.ISODate), " d MMM "):
+        if day := date_label(date, " d MMM "):
             label = painter.boundingRect(box, Qt.AlignmentFlag.AlignTop, day)
             painter.fillRect(label, _LABEL_GROUND)
             painter.drawText(label, Qt.AlignmentFlag.AlignTop, day)

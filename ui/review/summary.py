@@ -10,6 +10,7 @@ from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QWidget
 
 from ...core.columns import ACCEPTED, EXCLUDED, FLAG
 from ...processing_provider.layers import written
+from ..widgets import Message
 from .cells import cell, decision, plot_name
 
 _BADGE_COLOURS = {ACCEPTED: "#00704f", EXCLUDED: "#b34700"}
@@ -19,13 +20,10 @@ _DECIMALS = 3
 class Summary(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.name, self.decision, self.place, self.details = (
-            QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wraps) for wraps in (True, False, False, True)
-        )
+        self.name, self.decision, self.place, self.details = Message(), QLabel(), QLabel(), Message()
         self.name.setStyleSheet("font-weight: bold")
         self.details.setAlignment(Qt.AlignmentFlag.AlignTop)
-        # Room for the usual case, so that the pictures keep still from plot to plot.
-        self.details.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        self.details.keep_room(3)
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setVerticalSpacing(1)

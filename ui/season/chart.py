@@ -6,10 +6,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from qgis.PyQt.QtCore import QDate, QLocale, QPointF, QRectF, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QDate, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QWidget
 
+from ..widgets import date_label
 from .series import Spread
 
 # Orange and blue from Okabe and Ito, which colour-blind people tell apart. The lines also differ in weight and marks.
@@ -24,10 +25,6 @@ class Curves:
     trial: Mapping[str, Spread]  # all by ISO date
     plot: Mapping[str, float | None]
     replicates: Sequence[Mapping[str, float | None]]
-
-
-def date_label(date: str, pattern: str = "d MMM") -> str:
-    return str(QLocale.c().toString(QDate.fromString(date, Qt.DateFormat.ISODate), pattern))
 
 
 class Chart(QWidget):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from qgis.core import Qgis, QgsGeometry, QgsVectorLayer
+from qgis.core import QgsGeometry, QgsVectorLayer
 from qgis.gui import QgsMapCanvas, QgsMapTool, QgsMapToolEmitPoint, QgsRubberBand
 from qgis.PyQt import sip
-from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QToolButton
 
+from ..widgets import outline_band
 from .chart import PLOT_COLOUR, REPLICATE_COLOUR
 from .series import Plot
 
@@ -24,13 +24,8 @@ class Marks:
     def show(self, layer: QgsVectorLayer, plot: Plot, others: Sequence[Plot]) -> None:
         self.clear()
         for plots, colour, width in ((others, REPLICATE_COLOUR, 2), ([plot], PLOT_COLOUR, 3)):
-            outlines = [one.outline for one in plots if not one.outline.isEmpty()]
-            # A white edge keeps the outline in sight on any colour.
-            for stroke, extra in (("white", 4), (colour, 0)) if outlines else ():
-                band = QgsRubberBand(self._canvas, Qgis.GeometryType.Polygon)
-                band.setFillColor(QColor(0, 0, 0, 0))
-                band.setStrokeColor(QColor(stroke))
-                band.setWidth(width + extra)
+            if outlines := [one.outline for one in plots if not one.outline.isEmpty()]:
+                band = outline_band(self._canvas, colour, width)
                 band.setToGeometry(QgsGeometry.collectGeometry(outlines), layer.crs())
                 self.bands.append(band)
 
