@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from qgis.core import Qgis, QgsFieldProxyModel, QgsVectorLayer
 from qgis.gui import QgsFieldComboBox
-from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QGroupBox, QHBoxLayout
 
 from ..processing_provider.layers import flight_dates
 from ..processing_provider.styles import COLUMN_PROPERTY, DATE_PROPERTY, colour_plots, legend
 from .histogram import Histogram
+from .watcher import EDITS, LayerWatcher
 from .widgets import layer_box, narrow
-
-_CHANGES = ("updatedFields", "layerModified", "afterRollBack", "subsetStringChanged", "styleChanged")
 
 
 class ColourPanel(QGroupBox):
@@ -37,9 +34,8 @@ class ColourPanel(QGroupBox):
         self.layer.layerChanged.connect(self._show_layer)
         self.column.activated.connect(self._recolour)
         self.date.activated.connect(self._recolour)
-        # Follows edits, filters and changes of source, once each burst of them is over.
-        self._refresh = QTimer(self, singleShot=True, interval=100, timeout=self._show_layer)
-        self._watched: QgsVectorLayer | None = None
+        self._watcher = LayerWatcher(self, (*EDITS, "styleChanged"))
+        self._watcher.changed.connect(self._catch_up)
         self._show_layer()
 
     def show_result(self, layer: QgsVectorLayer) -> None:
@@ -48,7 +44,7 @@ class ColourPanel(QGroupBox):
 
     def _show_layer(self) -> None:
         layer = self.layer.currentLayer()
-        self._watch(layer)
+        self._watcher.watch(layer)
         self.column.setLayer(layer)
         self.date.clear()
         if layer is not None:
@@ -58,18 +54,9 @@ class ColourPanel(QGroupBox):
         self.date.setVisible(self.date.count() > 0)
         self._show_legend()
 
-    def _watch(self, layer: QgsVectorLayer | None) -> None:
-        if self._watched is not None and not sip.isdeleted(self._watched):
-            for change in _CHANGES:
-                getattr(self._watched, change).disconnect(self._refresh_soon)
-        self._watched = layer
-        if layer is not None:
-            for change in _CHANGES:
-                getattr(layer, change).connect(self._refresh_soon)
-
-    def _refresh_soon(self) -> None:
+    def _catch_up(self) -> None:
         if self.isVisible():  # or it would read the layer at every step on the Season page
-            self._refresh.start()
+            self._show_layer()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._show_layer()

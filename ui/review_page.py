@@ -22,9 +22,9 @@ from .review.queue import Queue, doubts_elsewhere
 from .review.strip_view import StripView
 from .review.strips import Strips
 from .review.summary import Summary
-from .review.watcher import LayerWatcher
 from .runner import Finished, Runner, new_layer
 from .trial_panel import TrialPanel
+from .watcher import LayerWatcher
 from .widgets import Message, narrow
 
 _ALWAYS_SHOWN = ("row", "col", "score", CONCERN)

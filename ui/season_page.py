@@ -20,7 +20,6 @@ from qgis.PyQt.QtWidgets import QComboBox, QGridLayout, QLabel, QPushButton, QSi
 from ..processing_provider import styles
 from ..processing_provider.layers import flight_dates
 from ..processing_provider.parameters import OUTPUT
-from .review.watcher import EDITS, LayerWatcher
 from .runner import HOW_TO_KEEP, Finished, Runner, new_layer
 from .season.chart import Chart, Curves
 from .season.details import describe
@@ -29,6 +28,7 @@ from .season.selection import SelectionFollower
 from .season.series import Plot, Series
 from .season.stepper import Stepper
 from .trial_panel import TrialPanel
+from .watcher import EDITS, LayerWatcher
 from .widgets import Message, layer_box, narrow
 
 

@@ -6,7 +6,7 @@ from qgis.core import QgsFeature, QgsMapLayer, QgsVectorLayer
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ..review.watcher import SELECTION, LayerWatcher
+from ..watcher import SELECTION, LayerWatcher
 
 
 class SelectionFollower(QObject):
