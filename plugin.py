@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from processing.gui.ProviderActions import ProviderContextMenuActions
@@ -16,10 +18,9 @@ from .processing_provider.provider import PlotScoreProvider
 from .processing_provider.workflows import OpenInModeller
 
 if TYPE_CHECKING:
-    from qgis.gui import QgisInterface, QgsMessageBarItem
+    from qgis.gui import QgisInterface
 
     from .ui.dock import PlotScoreDock
-    from .ui.setup_dialog import SetupBanner, SetupDialog
 
 _MENU = "&PlotScore"
 
@@ -28,75 +29,70 @@ class PlotScorePlugin:
     def __init__(self, iface: QgisInterface) -> None:
         self.iface = iface
         self.provider: PlotScoreProvider | None = None
-        self.action: QAction | None = None
         self.dock: PlotScoreDock | None = None
-        self.setup_action: QAction | None = None
-        self.setup: SetupDialog | None = None
-        self.banner: SetupBanner | None = None
-        self._offer: QgsMessageBarItem | None = None
-        self._toolbox_actions = [OpenInModeller()]
+        self._on_unload = ExitStack()
 
     def initProcessing(self) -> None:
         if self.provider is None:
             self.provider = PlotScoreProvider()
             QgsApplication.processingRegistry().addProvider(self.provider)
+            self._on_unload.callback(QgsApplication.processingRegistry().removeProvider, self.provider)
 
     def initGui(self) -> None:
         from .ui.setup_dialog import SetupDialog, what_is_needed
 
         self.initProcessing()
-        self.action = QAction(QIcon(str(ICON)), "PlotScore", self.iface.mainWindow())
+        toolbox_actions = [OpenInModeller()]
+        ProviderContextMenuActions.registerProviderContextMenuActions(toolbox_actions)
+        self._on_unload.callback(ProviderContextMenuActions.deregisterProviderContextMenuActions, toolbox_actions)
+
+        self.action = self._add_to_menu("PlotScore", self.show_dock)
+        self.action.setIcon(QIcon(str(ICON)))
         self.action.setObjectName("PlotScoreAction")
-        self.action.triggered.connect(self.show_dock)
         self.iface.addToolBarIcon(self.action)
-        self.iface.addPluginToRasterMenu(_MENU, self.action)
-        ProviderContextMenuActions.registerProviderContextMenuActions(self._toolbox_actions)
+        self._on_unload.callback(self.iface.removeToolBarIcon, self.action)
 
         self.setup = SetupDialog(self.iface.mainWindow())
-        self.setup_action = QAction("Set up PlotScore…", self.iface.mainWindow())
-        self.setup_action.triggered.connect(self.setup.show)
-        self.iface.addPluginToRasterMenu(_MENU, self.setup_action)
+        self._on_unload.callback(self.setup.deleteLater)
+        self._on_unload.callback(self.setup.runner.abandon)
+        self._add_to_menu("Set up PlotScore…", self.setup.show)
         if needed := what_is_needed():
-            self._offer = self.iface.messageBar().createMessage(needed)
-            button = QPushButton("Set up…", clicked=self.setup.show)
-            self._offer.layout().addWidget(button)
-            self.iface.messageBar().pushWidget(self._offer, Qgis.MessageLevel.Info)
-            self.setup.changed.connect(self._withdraw_offer)
+            self._offer_setup(needed)
 
     def show_dock(self) -> None:
         """The dock is built on first use, so that it adds nothing to QGIS's start."""
-        if self.dock is None and self.setup is not None:
+        if self.dock is None:
             from .ui.dock import PlotScoreDock
             from .ui.setup_dialog import SetupBanner
 
-            self.dock, self.banner = PlotScoreDock(self.iface), SetupBanner(self.setup)
-            self.dock.widget().layout().insertWidget(0, self.banner)
+            self.banner = SetupBanner(self.setup)
+            self.dock = PlotScoreDock(self.iface, self.banner)
             self.iface.addTabifiedDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock, raiseTab=True)
-        if self.dock is not None and self.banner is not None:
-            self.banner.refresh()
-            self.dock.setUserVisible(True)
+            self._on_unload.callback(self.dock.close_down)
+        self.banner.refresh()
+        self.dock.setUserVisible(True)
 
     def unload(self) -> None:
-        self._withdraw_offer()
-        if self.setup is not None and self.setup_action is not None:
-            self.setup.runner.abandon()
-            self.setup.deleteLater()
-            self.iface.removePluginRasterMenu(_MENU, self.setup_action)
-            self.setup_action.deleteLater()
-        if self.dock is not None:
-            self.dock.close_down()
-            self.iface.removeDockWidget(self.dock)
-            self.dock.deleteLater()
-        if self.action is not None:
-            self.iface.removeToolBarIcon(self.action)
-            self.iface.removePluginRasterMenu(_MENU, self.action)
-            self.action.deleteLater()
-            ProviderContextMenuActions.deregisterProviderContextMenuActions(self._toolbox_actions)
-        if self.provider is not None:
-            QgsApplication.processingRegistry().removeProvider(self.provider)
-        self.provider = self.action = self.dock = self.setup_action = self.setup = self.banner = None
+        self._on_unload.close()
+        self.provider = self.dock = None
 
-    def _withdraw_offer(self) -> None:
-        if self._offer is not None and not sip.isdeleted(self._offer):
-            self.iface.messageBar().popWidget(self._offer)
-        self._offer = None
+    def _add_to_menu(self, title: str, act: Callable[[], None]) -> QAction:
+        action = QAction(title, self.iface.mainWindow())
+        action.triggered.connect(act)
+        self.iface.addPluginToRasterMenu(_MENU, action)
+        self._on_unload.callback(action.deleteLater)
+        self._on_unload.callback(self.iface.removePluginRasterMenu, _MENU, action)
+        return action
+
+    def _offer_setup(self, needed: str) -> None:
+        bar = self.iface.messageBar()
+        offer = bar.createMessage(needed)
+        offer.layout().addWidget(QPushButton("Set up…", clicked=self.setup.show))
+        bar.pushWidget(offer, Qgis.MessageLevel.Info)
+
+        def withdraw() -> None:
+            if not sip.isdeleted(offer) and offer in bar.items():
+                bar.popWidget(offer)
+
+        self.setup.changed.connect(withdraw)
+        self._on_unload.callback(withdraw)

@@ -16,9 +16,10 @@ _WIDTH = 62  # characters
 
 
 class PlotScoreDock(QgsDockWidget):
-    def __init__(self, iface: QgisInterface) -> None:
+    def __init__(self, iface: QgisInterface, banner: QWidget) -> None:
         super().__init__("PlotScore", iface.mainWindow())
         self.setObjectName("PlotScoreDock")
+        self._iface = iface
         self.trial, self.runner, self.tabs = TrialPanel(), Runner(), QTabWidget()
         self.scoring = ScorePage(iface, self.trial, self.runner)
         self.grid = GridPage(iface, self.trial, self.runner)
@@ -32,17 +33,20 @@ class PlotScoreDock(QgsDockWidget):
         content.setMinimumWidth(self.fontMetrics().averageCharWidth() * _WIDTH)
         layout = QVBoxLayout(content)
         layout.setContentsMargins(4, 4, 4, 4)
+        layout.addWidget(banner)
         layout.addWidget(self.trial)
         layout.addWidget(self.tabs, stretch=1)
         layout.addWidget(self.runner)
         self.setWidget(content)
 
     def close_down(self) -> None:
-        """Stop all work, and take everything of ours off the map canvas."""
+        """Stop all work, and take everything of ours off the map canvas and the window."""
         self.runner.abandon()
         self.grid.close_down()
         self.review.close_down()
         self.season.close_down()
+        self._iface.removeDockWidget(self)
+        self.deleteLater()
 
 
 def _scrolling(page: QWidget) -> QgsScrollArea:
