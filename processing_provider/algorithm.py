@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
@@ -17,10 +18,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.errors import PlotScoreError
+from ..core.errors import PlotScoreError, listing
 from ..core.files import explain_os_error
 from .call import Call
-from .imagery_source import imagery_of, raster_layers
+from .imagery_source import imagery_of, raster_files
 from .job_runner import Cancelled, as_text
 from .overwriting import check_destinations
 from .parameters import PLOTS, RASTERS
@@ -44,6 +45,7 @@ class Algorithm(QgsProcessingAlgorithm):
     TITLE = ""
     GROUP = ""
     TAGS = ""
+    IS_HIDDEN = False  # from the toolbox and the modeller
 
     # Ready for `perform`, in algorithms that take them.
     plots: PlotSource
@@ -80,6 +82,10 @@ class Algorithm(QgsProcessingAlgorithm):
     def tags(self) -> list[str]:
         return self.TAGS.split(",")
 
+    def flags(self) -> Qgis.ProcessingAlgorithmFlags:
+        hidden = Qgis.ProcessingAlgorithmFlag.HideFromToolbox | Qgis.ProcessingAlgorithmFlag.HideFromModeler
+        return super().flags() | hidden if self.IS_HIDDEN else super().flags()
+
     def icon(self) -> QIcon:
         return QIcon(str(ICON))
 
@@ -102,7 +108,7 @@ class Algorithm(QgsProcessingAlgorithm):
         is_valid, message = super().checkParameterValues(self._with_listed_choices(parameters), context)
         if not is_valid and self.parameterDefinition(RASTERS):
             try:
-                raster_layers(Call(self, parameters, context, QgsProcessingFeedback()))
+                raster_files(Call(self, parameters, context, QgsProcessingFeedback()))
             except PlotScoreError as error:
                 message = as_text(str(error))  # QGIS's own does not name the file
         return is_valid, message
@@ -113,6 +119,7 @@ class Algorithm(QgsProcessingAlgorithm):
         """Read the layers here, on QGIS's own thread, where nothing else can change or draw them meanwhile."""
         call, self._problem = Call(self, self._with_listed_choices(parameters), context, feedback), ""
         try:
+            _check_choices(call)
             check_destinations(call)
             self.read_layers(call)
         except PlotScoreError as error:
@@ -147,6 +154,15 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def _paragraphs(self) -> list[str]:
         return [" ".join(text.split()) for text in inspect.cleandoc(self.__doc__ or "").split("\n\n")]
+
+
+def _check_choices(call: Call) -> None:
+    """A model's steps are not checked as a dialog's are, and QGIS would take the default for an unknown choice."""
+    for name, value in call.parameters.items():
+        definition = call.algorithm.parameterDefinition(name)
+        is_choice = isinstance(definition, QgsProcessingParameterEnum)
+        if is_choice and value and not definition.checkValueIsAcceptable(value, call.context):
+            raise PlotScoreError(f"{name} cannot be {value!r}. Choose from {listing(definition.options(), 100)}.")
 
 
 def _as_listed(value: Any, definition: QgsProcessingParameterEnum) -> Any:

@@ -7,18 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingParameters,
-    QgsProviderRegistry,
-    QgsVariantUtils,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, Qt
+from qgis.PyQt.QtCore import Qt
 
 from ..core.errors import PlotScoreError
 from .job_runner import run_job
@@ -59,6 +56,9 @@ class Call:
     def choices(self, name: str) -> list[str]:
         return [one for one in self.algorithm.parameterAsEnumStrings(self.parameters, name, self.context) if one]
 
+    def columns(self, name: str) -> list[str]:
+        return [one for one in self.algorithm.parameterAsStrings(self.parameters, name, self.context) if one]
+
     def file(self, name: str) -> str | None:
         return self.algorithm.parameterAsFile(self.parameters, name, self.context) or None
 
@@ -66,6 +66,10 @@ class Call:
         """An output file or folder. Ask once only: a temporary one gets a new name each time."""
         path = self.algorithm.parameterAsFileOutput(self.parameters, name, self.context)
         return path and str(Path(path).absolute())
+
+    def raster_destination(self, name: str) -> str:
+        """Empty if it is not wanted. Ask once only, as for `destination`."""
+        return str(self.algorithm.parameterAsOutputLayer(self.parameters, name, self.context))
 
     def source(self, name: str) -> QgsProcessingFeatureSource:
         source = self.algorithm.parameterAsSource(self.parameters, name, self.context)
@@ -90,19 +94,6 @@ class Call:
         if style:
             self.style(path, style)
 
-    def style(self, destination: str, style: Style) -> None:
-        style_when_loaded(self.context, destination, style)
-
-
-def file_of(layer: QgsMapLayer) -> Path | None:
-    path = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path")
-    return Path(path).absolute() if path and Path(path).is_file() else None
-
-
-def plain_value(value: Any) -> Any:
-    """An attribute as JSON and CSV can hold it."""
-    if QgsVariantUtils.isNull(value):
-        return None
-    if isinstance(value, (QDate, QDateTime)):
-        return value.toString(Qt.DateFormat.ISODate)
-    return value if isinstance(value, (int, float, str)) else str(value)
+    def style(self, destination: str, style: Style, model: str | None = None) -> None:
+        """If QGIS loads this result, style it, and have it remember the model that gave its scores."""
+        style_when_loaded(self.context, destination, style, model)

@@ -6,23 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from qgis.core import (
-    Qgis,
-    QgsFeature,
-    QgsFeatureRequest,
-    QgsField,
-    QgsFields,
-    QgsGeometry,
-)
-from qgis.PyQt.QtCore import QDate, QMetaType, Qt
+from qgis.core import Qgis, QgsFeature, QgsFeatureRequest, QgsField, QgsFields, QgsGeometry
+from qgis.PyQt.QtCore import QMetaType
 
 from ..core import limits
 from ..core.choices import DEFAULT_TRIAL_FIELD
-from ..core.columns import FLAG, REVIEW, flag_without, join_flags, output_names
+from ..core.columns import DATE, FLAG, flag_without, join_flags, output_names
 from ..core.errors import PlotScoreError
-from .call import Call, plain_value
-from .output import FIELD_TYPES, geometry_from, output_destination, write_output
-from .parameters import PLOTS
+from .call import Call
+from .layers import plain_value
+from .output import goes_to_shapefile, write_output
+from .parameters import OUTPUT, PLOTS
+from .worker_table import Column, field_for, geometry_from, split_geometry, value_in
 
 _SHAPEFILE_NAME_LENGTH = 10
 
@@ -31,6 +26,10 @@ _SHAPEFILE_NAME_LENGTH = 10
 class Written:
     destination: str
     names: Mapping[str, str]  # what each result column is called there
+
+    @property
+    def first_column(self) -> str:
+        return next(iter(self.names.values()))
 
 
 class PlotSource:
@@ -45,39 +44,55 @@ class PlotSource:
         self.fields, self.crs, self._geometry_type = source.fields(), source.sourceCrs(), source.wkbType()
 
     @property
-    def review_column(self) -> str:
-        return REVIEW if self.fields.lookupField(REVIEW) >= 0 else ""
+    def flag_field(self) -> int:
+        """The number of the column of earlier flags, or -1. One of that name that holds no text is the user's own."""
+        number = self.fields.lookupField(FLAG)
+        return number if number >= 0 and self.fields[number].type() == QMetaType.Type.QString else -1
+
+    def if_present(self, column: str) -> str:
+        """The name, or an empty string if the plots have no such column."""
+        return column if self.fields.lookupField(column) >= 0 else ""
 
     def trial_column(self, chosen: str) -> str:
-        return chosen or (DEFAULT_TRIAL_FIELD if self.fields.lookupField(DEFAULT_TRIAL_FIELD) >= 0 else "")
+        return chosen or self.if_present(DEFAULT_TRIAL_FIELD)
+
+    def with_all_columns(self) -> dict[str, Any]:
+        return self.for_worker(*self.fields.names())
+
+    def with_dates(self) -> dict[str, Any]:
+        """By its dates, the job knows a result that was chosen in place of the plots."""
+        return self.for_worker(*(name for name in self.fields.names() if name.lower() == DATE))
 
     def for_worker(self, *columns: str) -> dict[str, Any]:
         crs, features = self.crs, self._features.values()
-        for name in filter(None, columns):
-            if self.fields.lookupField(name) < 0:
+        numbers = {name: self.fields.lookupField(name) for name in columns if name}
+        for name, number in numbers.items():
+            if number < 0:
                 raise PlotScoreError(f"The plots have no column '{name}'.")
         return {
             "crs": crs.toWkt(Qgis.CrsWktVariant.Preferred) if crs.isValid() else None,
             "keys": list(self._features),
             "wkb": [_flat_wkb(feature.geometry()) for feature in features],
-            "columns": {
-                name: [plain_value(feature[self.fields.lookupField(name)]) for feature in features]
-                for name in filter(None, columns)
-            },
+            "columns": {name: [plain_value(one[number]) for one in features] for name, number in numbers.items()},
         }
 
-    def write(self, call: Call, table: Mapping[str, Any], outdated: str = "") -> Written:
-        """Write each row of the worker's table to OUTPUT, after its plot's own attributes.
+    def write(
+        self,
+        call: Call,
+        table: Mapping[str, Any],
+        outdated: str = "",
+        replaced: Sequence[str] = (),
+        output: str = OUTPUT,
+    ) -> Written:
+        """Write each row of the worker's table, after its plot's own attributes but for the `replaced` ones.
 
         Earlier flags are kept, except those that match the pattern `outdated`.
         """
-        columns = [column for column in table["columns"] if column["kind"] != "geometry"]
-        moved = next((column["values"] for column in table["columns"] if column["kind"] == "geometry"), None)
-        earlier_flag = self.fields.lookupField(FLAG)
-        if earlier_flag >= 0 and self.fields[earlier_flag].type() != QMetaType.Type.QString:
-            earlier_flag = -1
-        kept = [number for number in range(len(self.fields)) if number != earlier_flag]
-        fields = self._output_fields(call, kept, columns, table["keys"])
+        moved, columns = split_geometry(table["columns"])
+        earlier_flag = self.flag_field if any(column["name"] == FLAG for column in columns) else -1
+        dropped = {earlier_flag, *map(self.fields.lookupField, replaced)}
+        kept = [number for number in range(len(self.fields)) if number not in dropped]
+        fields = self._output_fields(call, output, kept, columns, table["keys"])
 
         def row(number: int, plot: QgsFeature) -> tuple[QgsGeometry, list[Any]]:
             theirs = plot.attributes()
@@ -86,17 +101,16 @@ class PlotSource:
             return geometry, [theirs[field] for field in kept] + [_cell(one, number, flag) for one in columns]
 
         rows = (row(number, self._features[key]) for number, key in enumerate(table["keys"]))
-        destination = write_output(call, fields, self._geometry_type, self.crs, rows)
+        destination = write_output(call, fields, self._geometry_type, self.crs, rows, output)
         return Written(destination, {one["name"]: fields[len(kept) + at].name() for at, one in enumerate(columns)})
 
     def _output_fields(
-        self, call: Call, kept: Sequence[int], columns: Sequence[Mapping[str, Any]], keys: Sequence[int]
+        self, call: Call, output: str, kept: Sequence[int], columns: Sequence[Column], keys: Sequence[int]
     ) -> QgsFields:
         wanted = [QgsField(self.fields[number]) for number in kept]
-        wanted += [QgsField(column["name"], FIELD_TYPES[column["kind"]]) for column in columns]
+        wanted += map(field_for, columns)
         old_names = [field.name() for field in wanted]
-        is_shapefile = output_destination(call).lower().endswith((".shp", ".dbf"))
-        longest = _SHAPEFILE_NAME_LENGTH if is_shapefile else 255
+        longest = _SHAPEFILE_NAME_LENGTH if goes_to_shapefile(call, output) else 255
         reserved = [] if self._fids_are_unique(keys) else ["fid"]
         names = output_names(old_names[: len(kept)], old_names[len(kept) :] + reserved, longest)
         fields = QgsFields()
@@ -130,8 +144,6 @@ def _like(original: QgsGeometry, wkb: str) -> QgsGeometry:
     return max(flat.coerceToType(original.wkbType(), first.z(), first.m()), key=QgsGeometry.area)
 
 
-def _cell(column: Mapping[str, Any], row: int, earlier_flag: str | None) -> Any:
-    value = column["values"][row]
-    if column["name"] == FLAG:
-        return join_flags(earlier_flag, value)
-    return QDate.fromString(value, Qt.DateFormat.ISODate) if value and column["kind"] == "date" else value
+def _cell(column: Column, row: int, earlier_flag: str | None) -> Any:
+    value = value_in(column, row)
+    return join_flags(earlier_flag, value) if column["name"] == FLAG else value

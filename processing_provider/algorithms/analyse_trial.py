@@ -1,22 +1,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from qgis.core import (
-    Qgis,
-    QgsCoordinateReferenceSystem,
-    QgsField,
-    QgsFields,
-    QgsGeometry,
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
-    QgsProcessingParameterFeatureSink,
-    QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QDate, Qt
 
 from ...core.choices import DEFAULT_SCORE_NAME
 from ...core.trial.line_columns import LINE_COLUMNS
@@ -24,7 +15,8 @@ from ...core.trial.trait_names import is_usually_unwanted
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..output import FIELD_TYPES, output_destination, write_output
+from ..output import write_table
+from ..overwriting import destination_of
 from ..preselection import (
     columns_of,
     genotype_in,
@@ -34,12 +26,11 @@ from ..preselection import (
     remembered_model,
     row_and_col_in,
 )
-from ..styles import MODEL_PROPERTY, colour_plots
+from ..styles import colour_plots
 
 TRAITS, GENOTYPE, ROW, COL, CHECKS, LOWER_IS_BETTER = "TRAITS", "GENOTYPE", "ROW", "COL", "CHECKS", "LOWER_IS_BETTER"
 TREATMENT, BLOCK, ALLOW_MIXED, CORRECTED = "TREATMENT", "BLOCK", "ALLOW_MIXED", "CORRECTED"
 VERDICT, H2, ESTIMATED_COUNT, OUTLIER_COUNT = "VERDICT", "H2", "ESTIMATED_COUNT", "OUTLIER_COUNT"
-_CORRECTED_TITLE = "Corrected plots"
 _OUTDATED = r"no (genotype|row or column|date)|excluded in review|(no value of|no estimate of|outlier in) .*"
 
 
@@ -67,7 +58,6 @@ class AnalyseTrial(Algorithm):
     TAGS = "analyze,spats,spatial,heritability,blue,blup,rank,genotype,lines,checks,outliers,reml"
 
     def inputs(self) -> list[p.Parameter]:
-        anything = Qgis.ProcessingSourceType.Vector
         layer = likely_values()
         row, col = row_and_col_in(layer)
         lower = p.columns(LOWER_IS_BETTER, "Traits where lower is better", optional=True)
@@ -75,9 +65,9 @@ class AnalyseTrial(Algorithm):
             p.plots_or_table(layer),
             p.columns(TRAITS, "Traits"),
             preselected(lower, list(filter(is_usually_unwanted, columns_of(layer))) or None),
-            _with_default(p.column(GENOTYPE, "Genotype", likely=genotype_in(layer)), "genotype"),
-            _with_default(p.column(ROW, "Row", likely=row), "row"),
-            _with_default(p.column(COL, "Column", likely=col), "col"),
+            p.column(GENOTYPE, "Genotype", likely=genotype_in(layer), default="genotype"),
+            p.column(ROW, "Row", likely=row, default="row"),
+            p.column(COL, "Column", likely=col, default="col"),
             p.explained(p.text(CHECKS, "Check lines"), "Their names, with commas between them."),
             p.explained(
                 p.column(TREATMENT, "Treatment", optional=True),
@@ -88,14 +78,11 @@ class AnalyseTrial(Algorithm):
                 "Each block needs a name of its own in its trial. If empty, the column called block.",
             ),
             *p.advanced(
-                p.explained(
-                    p.column(p.TRIAL, "Column that names each plot's trial", optional=True),
-                    "Each site or season is analysed on its own. If empty, the column called trial.",
-                ),
+                p.trial("Each site or season is analysed on its own. If empty, the column called trial."),
                 p.switch(ALLOW_MIXED, "Allow predicted and observed scores in one trait"),
             ),
-            QgsProcessingParameterFeatureSink(p.OUTPUT, "Lines", anything),
-            QgsProcessingParameterFeatureSink(CORRECTED, _CORRECTED_TITLE, anything, optional=True),
+            p.table_output(p.OUTPUT, "Lines"),
+            p.table_output(CORRECTED, "Corrected plots", optional=True),
             p.report("Report on the lines"),
         ]
 
@@ -113,10 +100,10 @@ class AnalyseTrial(Algorithm):
 
     def perform(self, call: Call) -> dict[str, Any]:
         report = call.destination(p.REPORT) or None
-        traits = self.parameterAsStrings(call.parameters, TRAITS, call.context)
+        traits = call.columns(TRAITS)
         result = call.job(
             "analyse_trial",
-            plots=self.plots.for_worker(*self.plots.fields.names()),  # other columns show which scores are predicted
+            plots=self.plots.with_all_columns(),  # other columns show which scores are predicted
             traits=traits,
             lower_is_better=self._lower_is_better(call, traits),
             genotype=call.text(GENOTYPE),
@@ -129,15 +116,16 @@ class AnalyseTrial(Algorithm):
             allow_mixed=call.switch(ALLOW_MIXED),
             report=report,
         )
+        lines = [{"name": name, "kind": LINE_COLUMNS[name], "values": one} for name, one in result["lines"].items()]
         return {
-            p.OUTPUT: _write_lines(call, result["lines"]),
-            CORRECTED: self._write_plots(_towards_corrected(call), result["table"]),
+            p.OUTPUT: write_table(call, lines),
+            CORRECTED: self._write_plots(call, result["table"]) if destination_of(call, CORRECTED) else None,
             p.REPORT: report,
             **{name: result[name.lower()] for name in (VERDICT, H2, ESTIMATED_COUNT, OUTLIER_COUNT)},
         }
 
     def _lower_is_better(self, call: Call, traits: list[str]) -> list[str]:
-        chosen = [one for one in self.parameterAsStrings(call.parameters, LOWER_IS_BETTER, call.context) if one]
+        chosen = call.columns(LOWER_IS_BETTER)
         # The dialog keeps what it chose for one layer when the user picks another.
         lower = [one for one in chosen if self.plots.fields.lookupField(one) >= 0 or not is_usually_unwanted(one)]
         if DEFAULT_SCORE_NAME in traits and DEFAULT_SCORE_NAME not in lower:
@@ -150,40 +138,7 @@ class AnalyseTrial(Algorithm):
                 )
         return lower
 
-    def _write_plots(self, call: Call, table: Mapping[str, Any]) -> str | None:
-        if not output_destination(call):
-            return None
-        written = self.plots.write(call, table, _OUTDATED)
-        if call.context.willLoadLayerOnCompletion(written.destination):
-            details = call.context.layerToLoadOnCompletionDetails(written.destination)
-            details.outputName = CORRECTED
-            if details.name == self.parameterDefinition(p.OUTPUT).description():
-                details.name = _CORRECTED_TITLE
-
-        def style(layer: QgsVectorLayer) -> None:
-            layer.setCustomProperty(MODEL_PROPERTY, self._model or "")
-            if layer.geometryType() == Qgis.GeometryType.Polygon:
-                colour_plots(layer, next(iter(written.names.values())))
-
-        call.style(written.destination, style)
+    def _write_plots(self, call: Call, table: Mapping[str, Any]) -> str:
+        written = self.plots.write(call, table, _OUTDATED, output=CORRECTED)
+        call.style(written.destination, lambda layer: colour_plots(layer, written.first_column), self._model)
         return written.destination
-
-
-def _with_default(parameter: p.Parameter, column: str) -> p.Parameter:
-    parameter.setDefaultValue(column)
-    return parameter
-
-
-def _towards_corrected(call: Call) -> Call:
-    """The same run with CORRECTED standing in for OUTPUT, which is where plots are written."""
-    return replace(call, parameters={**call.parameters, p.OUTPUT: call.parameters.get(CORRECTED)})
-
-
-def _write_lines(call: Call, lines: Mapping[str, list[Any]]) -> str:
-    fields, columns = QgsFields(), []
-    for name, values in lines.items():
-        fields.append(QgsField(name, FIELD_TYPES[LINE_COLUMNS[name]]))
-        is_date = LINE_COLUMNS[name] == "date"
-        columns.append([one and QDate.fromString(one, Qt.DateFormat.ISODate) for one in values] if is_date else values)
-    rows = ((QgsGeometry(), list(row)) for row in zip(*columns))
-    return write_output(call, fields, Qgis.WkbType.NoGeometry, QgsCoordinateReferenceSystem(), rows)

@@ -3,21 +3,18 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsProcessingOutputDefinition,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
-    QgsProcessingParameterFeatureSink,
-    QgsVectorLayer,
 )
 
 from ...core.choices import DEFAULT_SCORE_NAME
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..output import output_destination
+from ..overwriting import destination_of
 from ..preselection import genotype_in, has_columns, learnt_trait, likely, remembered_model
-from ..styles import MODEL_PROPERTY, colour_scores
+from ..styles import colour_scores
 from .train_model import GROUP, MEASURES, POSITIVE
 
 OBSERVED, PREDICTED = "OBSERVED", "PREDICTED"
@@ -60,7 +57,6 @@ class EvaluateScores(Algorithm):
     TAGS = "accuracy,validate,report,r2,rmse,confusion matrix,error,compare"
 
     def inputs(self) -> list[p.Parameter]:
-        anything = Qgis.ProcessingSourceType.Vector
         layer = likely(lambda layer: has_columns(layer, DEFAULT_SCORE_NAME))
         return [
             p.plots_or_table(layer),
@@ -76,17 +72,14 @@ class EvaluateScores(Algorithm):
             ),
             p.date(p.DATE, "Date, for a layer with a row per plot and date"),
             *p.advanced(
-                p.explained(
-                    p.column(p.TRIAL, "Column that names each plot's trial", optional=True),
-                    "Each site or season then gets its own figures. If empty, the column called trial.",
-                ),
+                p.trial("Each site or season then gets its own figures. If empty, the column called trial."),
                 p.explained(
                     p.model("Model that gave the scores", optional=True),
                     "To check whether it was trained on these plots. If empty, the one that the layer remembers.",
                 ),
             ),
             p.report("Report on the scores"),
-            QgsProcessingParameterFeatureSink(p.OUTPUT, "Errors", anything, optional=True),
+            p.table_output(p.OUTPUT, "Errors", optional=True),
         ]
 
     def outputs(self) -> list[QgsProcessingOutputDefinition]:
@@ -105,7 +98,7 @@ class EvaluateScores(Algorithm):
         report = call.destination(p.REPORT) or None
         result = call.job(
             "evaluate_scores",
-            plots=self.plots.for_worker(*self.plots.fields.names()),  # their order shows which scores are held out
+            plots=self.plots.with_all_columns(),  # their order shows which scores are held out
             observed=call.text(OBSERVED),
             predicted=call.text(PREDICTED),
             group=call.text(GROUP),
@@ -118,7 +111,7 @@ class EvaluateScores(Algorithm):
         measures = {**result["measures"], "mad": result["measures"].get("mae")}
         return {
             p.REPORT: report,
-            p.OUTPUT: self._write_errors(call, result) if output_destination(call) else None,
+            p.OUTPUT: self._write_errors(call, result) if destination_of(call, p.OUTPUT) else None,
             VERDICT: result["verdict"],
             HELD_OUT: {True: "yes", False: "no", None: "unknown"}[result["held_out"]],
             COUNT: result["count"],
@@ -127,11 +120,6 @@ class EvaluateScores(Algorithm):
 
     def _write_errors(self, call: Call, result: dict[str, Any]) -> str:
         written = self.plots.write(call, result["table"], outdated="no (observed|predicted) score|of another date")
-
-        def style(layer: QgsVectorLayer) -> None:
-            layer.setCustomProperty(MODEL_PROPERTY, self._model or "")
-            if layer.geometryType() == Qgis.GeometryType.Polygon:
-                colour_scores(layer, [written.names["error"]], -result["reach"], result["reach"])
-
-        call.style(written.destination, style)
+        error, reach = written.names["error"], result["reach"]
+        call.style(written.destination, lambda layer: colour_scores(layer, [error], -reach, reach), self._model)
         return written.destination

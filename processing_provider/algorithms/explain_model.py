@@ -8,7 +8,7 @@ from ...core.columns import find_id_field
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..styles import colour_raster
+from ..raster_styles import colour_raster
 
 MAP = "MAP"
 
@@ -41,7 +41,7 @@ class ExplainModel(Algorithm):
         ]
 
     def perform(self, call: Call) -> dict[str, Any]:
-        raster = self.parameterAsOutputLayer(call.parameters, MAP, call.context)
+        raster = call.raster_destination(MAP)
         report = call.destination(p.REPORT) or None
         result = call.job(
             "explain_model",

@@ -16,7 +16,8 @@ from ...core.files import refuse_overwriting
 from ...core.trial.export_formats import EXCEL, EXTENSIONS, suited_path
 from .. import parameters as p
 from ..algorithm import Algorithm
-from ..call import Call, file_of
+from ..call import Call
+from ..layers import file_of
 from ..plot_source import PlotSource
 from ..preselection import id_in, likely_lines, likely_values, preselected, remembered_model
 
@@ -69,7 +70,7 @@ class ExportScores(Algorithm):
                 ),
                 p.explained(p.column(ROW, "Row", optional=True), recognised),
                 p.explained(p.column(COL, "Column", optional=True), recognised),
-                p.explained(p.column(p.TRIAL, "Column that names each plot's trial", optional=True), recognised),
+                p.trial(recognised),
                 p.explained(
                     p.columns(PREDICTED, "Other traits that are predictions", optional=True),
                     "A model's scores are recognised as long as the layer has their _lo and _hi columns.",
@@ -97,24 +98,21 @@ class ExportScores(Algorithm):
         chosen = Path(call.destination(p.OUTPUT))
         is_temporary = chosen.stem.endswith(p.OUTPUT) and Path(QgsProcessingUtils.tempFolder()) in chosen.parents
         output = suited_path(chosen, call.choice(FORMAT), is_temporary)
-        refuse_overwriting(output, self._files)
+        refuse_overwriting(output, self._files)  # a bare name has only now got its extension
         result = call.job(
             "export_scores",
-            plots=self.plots.for_worker(*self.plots.fields.names()),
+            plots=self.plots.with_all_columns(),
             id=call.text(ID),
-            traits=self._chosen(call, TRAITS),
+            traits=call.columns(TRAITS),
             output=str(output),
             format=call.choice(FORMAT),
-            lines=self._lines and self._lines.for_worker(*self._lines.fields.names()),
+            lines=self._lines and self._lines.with_all_columns(),
             model=self._model,
             genotype=call.text(GENOTYPE),
             row=call.text(ROW),
             col=call.text(COL),
             trial=call.text(p.TRIAL),
-            predicted=self._chosen(call, PREDICTED),
+            predicted=call.columns(PREDICTED),
             variables=call.text(VARIABLES),
         )
         return {p.OUTPUT: result["output"], **{name: result[name.lower()] for name in COUNTS}}
-
-    def _chosen(self, call: Call, name: str) -> list[str]:
-        return [one for one in self.parameterAsStrings(call.parameters, name, call.context) if one]

@@ -7,7 +7,7 @@ from qgis.core import QgsProcessingParameterRasterDestination
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
-from ..styles import colour_raster
+from ..raster_styles import colour_raster
 
 
 class IndexRaster(Algorithm):
@@ -34,7 +34,7 @@ class IndexRaster(Algorithm):
         ]
 
     def perform(self, call: Call) -> dict[str, Any]:
-        output = call.algorithm.parameterAsOutputLayer(call.parameters, p.OUTPUT, call.context)
+        output = call.raster_destination(p.OUTPUT)
         result = call.job(
             "index_raster",
             imagery=self.imagery,

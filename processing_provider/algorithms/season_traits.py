@@ -2,22 +2,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import (
-    Qgis,
-    QgsProcessingParameterFeatureSink,
-    QgsVectorLayer,
-)
-
 from ...core.columns import DATE, FLAG, REVIEW
 from ...core.errors import PlotScoreError
 from ...core.trial.season_columns import identity_columns
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
+from ..layers import flight_dates
 from ..long_source import LongSource
-from ..output import output_destination
+from ..output import goes_to_shapefile
 from ..preselection import id_in, likely
-from ..styles import colour_plots, flight_dates
+from ..styles import colour_plots
 
 ID, TRAITS, THRESHOLD, SOWN, DATE_FIELD = "ID", "TRAITS", "THRESHOLD", "SOWN", "DATE_FIELD"
 AREA_FROM, AREA_TO, AVERAGE_REPEATS = "AREA_FROM", "AREA_TO", "AVERAGE_REPEATS"
@@ -49,7 +44,6 @@ class SeasonTraits(Algorithm):
     plots: LongSource
 
     def inputs(self) -> list[p.Parameter]:
-        anything = Qgis.ProcessingSourceType.Vector
         layer = likely(lambda layer: bool(flight_dates(layer)))
         return [
             p.plots_or_table(layer, "Plots or a table, with a row per plot and date"),
@@ -64,10 +58,7 @@ class SeasonTraits(Algorithm):
                 p.explained(
                     p.column(DATE_FIELD, "Column of dates", optional=True), "If empty, the column called date."
                 ),
-                p.explained(
-                    p.column(p.TRIAL, "Column that names each plot's trial", optional=True),
-                    "Each site or season then has its own ids and dates. If empty, the column called trial.",
-                ),
+                p.trial("Each site or season then has its own ids and dates. If empty, the column called trial."),
                 p.date(AREA_FROM, "Start of the area (if empty, the trial's first date)"),
                 p.date(AREA_TO, "End of the area (if empty, the trial's last date)"),
                 p.explained(
@@ -75,12 +66,12 @@ class SeasonTraits(Algorithm):
                     "For several samples from one plot on one date. Otherwise different values are refused.",
                 ),
             ),
-            QgsProcessingParameterFeatureSink(p.OUTPUT, "Season traits", anything),
+            p.table_output(p.OUTPUT, "Season traits"),
         ]
 
     def read_layers(self, call: Call) -> None:
         self.plots = LongSource(call)
-        self._traits = self.parameterAsStrings(call.parameters, TRAITS, call.context)
+        self._traits = call.columns(TRAITS)
         self._date, self._trial = call.text(DATE_FIELD) or DATE, self.plots.trial_column(call.text(p.TRIAL))
         if self.plots.fields.lookupField(self._date) < 0:
             raise PlotScoreError(
@@ -93,7 +84,7 @@ class SeasonTraits(Algorithm):
         names = self.plots.fields.names()
         identity = [call.text(ID), self._trial, *identity_columns(names)]
         notes = [name for name in names if name.lower() in (FLAG, REVIEW) or name.lower().endswith(_OF_PREDICTIONS)]
-        is_shapefile = output_destination(call).lower().endswith((".shp", ".dbf"))
+        is_shapefile = goes_to_shapefile(call)
         result = call.job(
             "season_traits",
             plots=self.plots.for_worker(*identity, *notes, self._date, *self._traits),
@@ -113,10 +104,5 @@ class SeasonTraits(Algorithm):
         if is_shapefile and (count := len(self.plots.fields) + len(result["table"]["columns"])) > _SHAPEFILE_COLUMNS:
             raise PlotScoreError(f"The result has {count} columns, too many for a shapefile. Save it as a GeoPackage.")
         written = self.plots.write(call, result["table"])
-
-        def style(layer: QgsVectorLayer) -> None:
-            if layer.geometryType() == Qgis.GeometryType.Polygon:
-                colour_plots(layer, next(iter(written.names.values())))
-
-        call.style(written.destination, style)
+        call.style(written.destination, lambda layer: colour_plots(layer, written.first_column))
         return {p.OUTPUT: written.destination}
