@@ -13,11 +13,6 @@ DATE = "date"
 REVIEW, ACCEPTED, EXCLUDED = "review", "accepted", "excluded"
 CONCERN = "concern"
 PREDICTED_SUFFIX = "_predicted"
-# The reasons that checking plots gives. A new check replaces them, as the plots may have been mended since.
-CHECK_REASONS = (
-    r".* (off its canopy|overlaps another plot|than its neighbours|of the usual canopy)"
-    r"|little or no crop|up to \d+% without imagery on .*"
-)
 _SEPARATOR = "; "
 
 # What columns are usually called, as `spelling` gives them, with the surest first.
@@ -28,6 +23,11 @@ GENOTYPES = (
     *("genotype", "line", "geno", "gen", "variety", "cultivar", "accession", "accessionname", "germplasm"),
     *("germplasmname", "name", "entry"),
 )
+
+
+def name_key(name: str) -> str:
+    """The same for names, such as those of lines or trials, that differ only in case or spacing."""
+    return "".join(name.casefold().split())
 
 
 def flag_reasons(flag: str | None) -> list[str]:

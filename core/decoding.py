@@ -13,6 +13,11 @@ _LARGEST = 1e30  # so that products of a few numbers stay finite
 _hints = cache(get_type_hints)
 
 
+def is_layer(kind: Any) -> bool:
+    """By name, so that jobs without layers need not import geopandas."""
+    return any(getattr(one, "__name__", "") == "GeoDataFrame" for one in (kind, *get_args(kind)))
+
+
 def decode(kind: Any, value: Any) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
     if type(None) in arguments:

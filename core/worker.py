@@ -18,7 +18,7 @@ import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_type_hints
 
-from .decoding import decode
+from .decoding import decode, is_layer
 from .errors import PlotScoreError
 from .feedback import Feedback
 from .files import explain_os_error
@@ -90,7 +90,7 @@ def serve() -> None:
 def _run(name: str, arguments: dict[str, Any], feedback: Feedback) -> dict[str, Any]:
     job = getattr(importlib.import_module(f".jobs.{name}", __package__), name)
     types = get_type_hints(job)
-    decoded = {key: _decode(types[key], value) for key, value in arguments.items()}
+    decoded = {key: _layer(one) if is_layer(types[key]) else decode(types[key], one) for key, one in arguments.items()}
     result = job(**decoded, feedback=feedback)
     return {field.name: _encode(field.name, getattr(result, field.name)) for field in dataclasses.fields(result)}
 
@@ -103,11 +103,6 @@ def explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return explain_os_error(error)
     return f"PlotScore met a fault of its own. Please report it with this text:\n{traceback.format_exc()}"
-
-
-def _decode(kind: Any, value: Any) -> Any:
-    # By name, so that jobs without layers need not import geopandas.
-    return _layer(value) if getattr(kind, "__name__", "") == "GeoDataFrame" else decode(kind, value)
 
 
 def _layer(sent: dict[str, Any]) -> GeoDataFrame:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import geopandas as gpd
@@ -10,7 +11,7 @@ import pandas as pd
 from pyogrio import write_dataframe
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from ..columns import FLAG, join_flags, output_names
+from ..columns import FLAG, flag_without, join_flags, output_names
 from ..errors import PlotScoreError, listing
 from ..feedback import Feedback
 from ..files import staged_file
@@ -50,12 +51,20 @@ def read_layer(source: Path) -> gpd.GeoDataFrame:
 
 
 def joined(
-    plots: gpd.GeoDataFrame, table: pd.DataFrame, plot_of_row: list[int] | None, feedback: Feedback
+    plots: gpd.GeoDataFrame,
+    table: pd.DataFrame,
+    feedback: Feedback,
+    plot_of_row: list[int] | None = None,
+    filled: Sequence[str] = (),
+    outdated: str = "",
 ) -> pd.DataFrame:
-    """The result's rows, each after its plot's own columns. Where rows were merged, only what they share is kept."""
+    """The result's rows, each after its plot's own columns, less the `filled` ones and the `outdated` flags.
+
+    Where rows were merged, only what they share is kept.
+    """
     if table.index.name != _KEY:
         return table
-    theirs, shapes = pd.DataFrame(plots.drop(columns=plots.geometry.name)), plots.geometry.loc[table.index]
+    theirs, shapes = pd.DataFrame(plots.drop(columns=[plots.geometry.name, *filled])), plots.geometry.loc[table.index]
     if plot_of_row is not None:
         theirs = theirs.loc[:, (theirs.groupby(plot_of_row).nunique() <= 1).all()]
     theirs, ours = theirs.loc[table.index].reset_index(drop=True), pd.DataFrame(table).reset_index(drop=True)
@@ -64,7 +73,8 @@ def joined(
         shapes = shapes.where(pd.isna(moved), moved)
     for name in [name for name in theirs if name.lower() == FLAG and FLAG in ours]:
         if not pd.api.types.is_numeric_dtype(theirs[name]):
-            ours[FLAG] = list(map(join_flags, theirs.pop(name).fillna(""), ours[FLAG].fillna("")))
+            earlier = (flag_without(flag, outdated) for flag in theirs.pop(name).fillna(""))
+            ours[FLAG] = list(map(join_flags, earlier, ours[FLAG].fillna("")))
     # A GeoPackage would take a column named fid for its key.
     names = output_names(list(theirs), [*ours, "fid"])[:-1]
     for old, new in zip(theirs, names, strict=False):

@@ -15,11 +15,12 @@ from pathlib import Path
 from typing import Any, get_type_hints
 
 from .. import jobs
+from ..decoding import is_layer
 from ..errors import PlotScoreError
 from ..feedback import LOG
 from ..files import refuse_overwriting
 from ..worker import explain, prepare_libraries
-from .options import add_options, arguments_of, is_layer
+from .options import add_options, arguments_of
 
 _FOR_THE_DOCK = ("review_pictures",)
 
@@ -92,11 +93,11 @@ def _run(job: Callable[..., Any], given: dict[str, Any]) -> dict[str, Any]:
         raise PlotScoreError("Give each result a file of its own.")
     arguments |= {name: layers.read_layer(path) for name, path in sources.items()}
     results = dict(vars(job(**arguments)))
-    plot_of_row = results.pop("plot_of_row", None)
+    how = {name: results.pop(name) for name in results.keys() & {"plot_of_row", "filled", "outdated"}}
     for field, path in destinations.items():
         table = pd.DataFrame(results[field]) if isinstance(results[field], dict) else results[field]
         layers.write_layer(
-            layers.joined(arguments["plots"], table, plot_of_row, LOG) if "plots" in arguments else table, path, LOG
+            layers.joined(arguments["plots"], table, LOG, **how) if "plots" in arguments else table, path, LOG
         )
     return {name: value for name, value in results.items() if name not in tables} | {
         tables[field]: path for field, path in destinations.items()

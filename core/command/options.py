@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
+from ..decoding import is_layer
 from ..number_text import parse_number
 
 _READERS: dict[Any, tuple[Callable[[str], Any], str]] = {
@@ -21,10 +22,6 @@ _READERS: dict[Any, tuple[Callable[[str], Any], str]] = {
     Path: (Path, "PATH"),
     datetime.date: (datetime.date.fromisoformat, "YYYY-MM-DD"),
 }
-
-
-def is_layer(kind: Any) -> bool:
-    return getattr(kind, "__name__", "") == "GeoDataFrame"
 
 
 def add_options(parser: argparse.ArgumentParser, job: Callable[..., Any]) -> None:

@@ -34,6 +34,8 @@ class Analysed:
     h2: float | None  # if there is just one analysis
     estimated_count: int  # analyses that gave estimates
     outlier_count: int
+    # The earlier flags that this result replaces.
+    outdated: str = r"no (genotype|row or column|date)|excluded in review|(no value of|no estimate of|outlier in) .*"
 
 
 def analyse_trial(

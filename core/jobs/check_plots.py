@@ -25,6 +25,11 @@ from ..plots.outlines import Outline, plot_outlines
 class Checked:
     table: pd.DataFrame  # indexed like the plots: concern and flag
     flagged_count: int
+    # The earlier flags that this result replaces, as the plots may have been mended since.
+    outdated: str = (
+        r".* (off its canopy|overlaps another plot|than its neighbours|of the usual canopy)"
+        r"|little or no crop|up to \d+% without imagery on .*"
+    )
 
 
 def check_plots(
@@ -74,9 +79,8 @@ def _without_imagery(outlines: Sequence[Outline], flights: Sequence[Flight], fee
 
 def _valid(outlines: Sequence[Outline], flight: Flight, feedback: Feedback) -> list[float]:
     # One band of each optical file tells where it has data.
-    bands = [mosaic.bands[0] for mosaic in flight.mosaics if mosaic.bands[0] in flight.optical_bands] or flight.bands[
-        :1
-    ]
+    firsts = [mosaic.bands[0] for mosaic in flight.mosaics]
+    bands = [band for band in firsts if band in flight.optical_bands] or flight.bands[:1]
 
     def share(position: int) -> float:
         return float(np.isfinite(list(plot_pixels(flight, outlines[position], bands)[0].values())).all(axis=0).mean())

@@ -36,6 +36,8 @@ class Evaluated:
     verdict: str
     held_out: bool | None  # None if that cannot be told
     reach: float  # nearly all errors are within this of zero
+    # The earlier flags that this result replaces.
+    outdated: str = "no (observed|predicted) score|of another date"
 
 
 def evaluate_scores(

@@ -20,6 +20,7 @@ from ..models.model import Model
 from ..plots.attributes import plot_labels
 from ..plots.outlines import plot_outlines
 from ..reports.explanation import Examples, explanation_report
+from ..reports.page import check_report_name
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,7 @@ def explain_model(
     feedback: Feedback = LOG,
 ) -> Explained:
     """Write a `raster` of where in each plot the model's network sees the trait, on the trait's own scale."""
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise PlotScoreError("The report's name must end in .html.")
+    check_report_name(report)
     loaded = Model.load(model)
     card = loaded.card
     if not loaded.ensemble.networks:

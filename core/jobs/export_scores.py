@@ -21,8 +21,6 @@ from ..trial.export_plots import NO_ID, REPEATED_ID, ExportedPlots, exported_plo
 from ..trial.export_tools import for_breedbase, for_field_book, for_statgen
 from ..trial.export_workbook import workbook
 
-_NO_LINES = GeoDataFrame()  # the worker decodes a layer only where the annotation is just that
-
 
 @dataclass(frozen=True)
 class Exported:
@@ -37,7 +35,7 @@ def export_scores(
     traits: Sequence[str],
     output: Path,
     format: str = EXCEL,
-    lines: GeoDataFrame = _NO_LINES,
+    lines: GeoDataFrame | None = None,
     model: Path | None = None,
     genotype: str = "",
     row: str = "",
@@ -52,7 +50,7 @@ def export_scores(
     refuse_empty(plots)
     if not traits and format != FIELD_BOOK:
         raise PlotScoreError("Choose the traits to export (TRAITS).")
-    plots, lines = as_layer(plots), None if lines is _NO_LINES else as_layer(lines)
+    plots, lines = as_layer(plots), None if lines is None else as_layer(lines)
     fields = field_names(plots)
     traits = list(dict.fromkeys(find_column(fields, name) for name in traits))
     analysed = set() if lines is None else predicted_in(lines)

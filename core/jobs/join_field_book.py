@@ -21,6 +21,7 @@ from ..field_book.choices import (
     MAP_LAYOUTS,
     MATCHES,
     REPEAT_RULES,
+    UNMATCHED,
     setting,
 )
 from ..field_book.field_map import lay_map, read_map
@@ -49,6 +50,7 @@ class JoinedFieldBook:
     conflict_count: int  # plots whose rows disagree
     changed_count: int  # plots with an earlier value that the book replaces
     filled: list[str]  # the plots' own columns whose values are all in the table, which takes their place
+    outdated: str  # the earlier flags that this result replaces
 
 
 def join_field_book(
@@ -131,8 +133,13 @@ def join_field_book(
     filled = [one.name for one in new.filled.values()]
     if identity and PLOT_ID in plots and adds_nothing(id_values(texts(plots, PLOT_ID)), identity[PLOT_ID], True):
         filled.append(PLOT_ID)
+    outdated = UNMATCHED if filled else ""
     return JoinedFieldBook(
-        table[kept], **counts, changed_count=sum(bool(changes[at]) for at in positions), filled=filled
+        table[kept],
+        **counts,
+        changed_count=sum(bool(changes[at]) for at in positions),
+        filled=filled,
+        outdated=outdated,
     )
 
 

@@ -24,6 +24,7 @@ from ..models.fitting import adapting, recipe_for
 from ..models.model import Model
 from ..models.season import places_within
 from ..models.training import train
+from ..reports.page import check_report_name
 from ..reports.training import training_report
 from .score_plots import named, report_scores
 
@@ -71,8 +72,9 @@ def train_model(
     `settings` replace the network's defaults, such as those of `trinet.Settings`.
     """
     check_architecture(architecture)
-    if model.suffix.lower() != ".safetensors" or (report and report.suffix.lower() not in (".html", ".htm")):
-        raise PlotScoreError("The model file's name must end in .safetensors, and the report's in .html.")
+    check_report_name(report)
+    if model.suffix.lower() != ".safetensors":
+        raise PlotScoreError("The model file's name must end in .safetensors.")
     refuse_overwriting(model, [base_model] if base_model else [])
     base = Model.load(base_model) if base_model else None
     if base and base.card.trait.name.lower() != target.lower():

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ..columns import name_key
+
 FOLDS = 5
 _BLOCKS = 2 * FOLDS
 
 
 def number_groups(names: Sequence[str]) -> np.ndarray:
     """Each name's place among the sorted groups. Names that differ only in case or spacing are one group."""
-    keys = pd.Series(["".join(name.casefold().split()) for name in names])
+    keys = pd.Series(list(map(name_key, names)))
     spellings = pd.Series(names).groupby(keys).transform("min")
     return np.asarray(pd.factorize(spellings, sort=True)[0])
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..columns import DATE, EXCLUDED, REVIEW, find_id_field
+from ..columns import DATE, EXCLUDED, REVIEW, find_id_field, name_key
 from ..dates import AmbiguousDate, parse_dates
 from ..errors import PlotScoreError, listing
 from ..number_text import EITHER_WAY, as_text, marks_shown, parse_number
@@ -44,11 +44,6 @@ def texts(plots: GeoDataFrame, field: str) -> list[str]:
 def optional_texts(plots: GeoDataFrame, field: str) -> list[str]:
     """As `texts`, but all empty if there is no such column."""
     return texts(plots, field) if field_named(plots, field) else [""] * len(plots)
-
-
-def name_key(name: str) -> str:
-    """The same for names, such as those of lines or trials, that differ only in case or spacing."""
-    return "".join(name.casefold().split())
 
 
 def names_in(plots: GeoDataFrame, field: str) -> list[str]:

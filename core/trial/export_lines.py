@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from geopandas import GeoDataFrame
 
-from ..columns import DATE, FLAG, join_flags
+from ..columns import DATE, FLAG, join_flags, name_key
 from ..errors import PlotScoreError, listing
 from ..models.validation import number_groups
-from ..plots.attributes import field_named, field_names, name_key, optional_texts, texts, visual_scores
+from ..plots.attributes import field_named, field_names, optional_texts, texts, visual_scores
 from ..plots.origins import MIXED, PREDICTED
 from .export_plots import Cell, ExportedPlots, Trait, cells
 

@@ -11,13 +11,13 @@ import pandas as pd
 from geopandas import GeoDataFrame
 
 from ..choices import DEFAULT_TRIAL_FIELD
-from ..columns import DATE
+from ..columns import DATE, name_key
 from ..dates import AmbiguousDate, parse_dates
 from ..errors import PlotScoreError, listing
 from ..feedback import Feedback
 from ..field_book.names import id_key
 from ..number_text import parse_number
-from ..plots.attributes import NO_TRIAL, excluded, field_named, name_key, names_in, optional_texts, texts
+from ..plots.attributes import NO_TRIAL, excluded, field_named, names_in, optional_texts, texts
 from ..tables import is_missing
 
 

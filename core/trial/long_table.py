@@ -11,11 +11,11 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from ..columns import FLAG, flag_reasons, join_flags
+from ..columns import FLAG, flag_reasons, join_flags, name_key
 from ..dates import parse_dates
 from ..errors import PlotScoreError, listing
 from ..field_book.names import id_key
-from ..plots.attributes import excluded, field_named, name_key, names_in, texts
+from ..plots.attributes import excluded, field_named, names_in, texts
 from .curve import written
 from .season_columns import identity_columns
 

@@ -31,7 +31,6 @@ from ..styles import colour_plots
 TRAITS, GENOTYPE, ROW, COL, CHECKS, LOWER_IS_BETTER = "TRAITS", "GENOTYPE", "ROW", "COL", "CHECKS", "LOWER_IS_BETTER"
 TREATMENT, BLOCK, ALLOW_MIXED, CORRECTED = "TREATMENT", "BLOCK", "ALLOW_MIXED", "CORRECTED"
 VERDICT, H2, ESTIMATED_COUNT, OUTLIER_COUNT = "VERDICT", "H2", "ESTIMATED_COUNT", "OUTLIER_COUNT"
-_OUTDATED = r"no (genotype|row or column|date)|excluded in review|(no value of|no estimate of|outlier in) .*"
 
 
 class AnalyseTrial(Algorithm):
@@ -119,7 +118,7 @@ class AnalyseTrial(Algorithm):
         lines = [{"name": name, "kind": LINE_COLUMNS[name], "values": one} for name, one in result["lines"].items()]
         return {
             p.OUTPUT: write_table(call, lines),
-            CORRECTED: self._write_plots(call, result["table"]) if destination_of(call, CORRECTED) else None,
+            CORRECTED: self._write_plots(call, result) if destination_of(call, CORRECTED) else None,
             p.REPORT: report,
             **{name: result[name.lower()] for name in (VERDICT, H2, ESTIMATED_COUNT, OUTLIER_COUNT)},
         }
@@ -138,7 +137,7 @@ class AnalyseTrial(Algorithm):
                 )
         return lower
 
-    def _write_plots(self, call: Call, table: Mapping[str, Any]) -> str:
-        written = self.plots.write(call, table, _OUTDATED, output=CORRECTED)
+    def _write_plots(self, call: Call, result: Mapping[str, Any]) -> str:
+        written = self.plots.write(call, result["table"], result["outdated"], output=CORRECTED)
         call.style(written.destination, lambda layer: colour_plots(layer, written.first_column), self._model)
         return written.destination

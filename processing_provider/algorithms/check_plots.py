@@ -4,7 +4,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingOutputDefinition, QgsProcessingOutputNumber, QgsVectorLayer
 
-from ...core.columns import CHECK_REASONS, CONCERN
+from ...core.columns import CONCERN
 from .. import parameters as p
 from ..algorithm import Algorithm
 from ..call import Call
@@ -37,7 +37,7 @@ class CheckPlots(Algorithm):
 
     def perform(self, call: Call) -> dict[str, Any]:
         result = call.job("check_plots", plots=self.plots.for_worker(), imagery=self.imagery, date=call.date(p.DATE))
-        destination = self.plots.write(call, result["table"], outdated=CHECK_REASONS).destination
+        destination = self.plots.write(call, result["table"], result["outdated"]).destination
         call.style(destination, _colour_by_concern)
         return {p.OUTPUT: destination, FLAGGED_COUNT: result["flagged_count"]}
 

@@ -119,7 +119,7 @@ class EvaluateScores(Algorithm):
         }
 
     def _write_errors(self, call: Call, result: dict[str, Any]) -> str:
-        written = self.plots.write(call, result["table"], outdated="no (observed|predicted) score|of another date")
+        written = self.plots.write(call, result["table"], result["outdated"])
         error, reach = written.names["error"], result["reach"]
         call.style(written.destination, lambda layer: colour_scores(layer, [error], -reach, reach), self._model)
         return written.destination

@@ -15,7 +15,6 @@ from ...core.field_book.choices import (
     MATCHES,
     REPEAT_RULES,
     TITLES,
-    UNMATCHED,
 )
 from .. import parameters as p
 from ..algorithm import Algorithm
@@ -118,7 +117,7 @@ class JoinFieldBook(Algorithm):
         for column in table["columns"]:
             if column["name"] in filled:
                 column["kind"] = _filled_kind(column, self.plots.fields[self.plots.fields.lookupField(column["name"])])
-        written = self.plots.write(call, table, outdated=UNMATCHED if filled else "", replaced=filled)
+        written = self.plots.write(call, table, result["outdated"], replaced=filled)
         call.style(written.destination, outline_and_label)
         return {p.OUTPUT: written.destination, **{name: result[name.lower()] for name in COUNTS}}
 

@@ -90,6 +90,18 @@ def test_new_and_moved_plots_keep_their_geometry(command, tiny):
     assert moved.centroid.distance(plots.centroid).median() < 0.15 and moved.plot_id.tolist() == plots.plot_id.tolist()
 
 
+def test_a_second_field_book_fills_the_column_and_lifts_its_flag(command, tiny, tmp_path):
+    gpd.read_file(tiny.plots)[["plot_id", "geometry"]].to_file("0.gpkg")
+    for round_, ids in enumerate((range(1001, 1031), range(1031, 1049))):
+        pd.DataFrame({"plot_id": ids, ("Mildew", "mildew")[round_]: round_ + 1}).to_csv("book.csv", index=False)
+        command(
+            "joinfieldbook", "--plots", f"{round_}.gpkg", "--field-book", "book.csv", "--output", f"{round_ + 1}.gpkg"
+        )
+    assert gpd.read_file("1.gpkg").flag.count() == 18
+    plots = gpd.read_file("2.gpkg").sort_values("plot_id")
+    assert plots.filter(regex="(?i)mildew").to_numpy().tolist() == [[1]] * 30 + [[2]] * 18 and not plots.flag.count()
+
+
 def test_the_demo_runs_the_main_job(command):
     results = command("demo", "--size", "tiny", "--architecture", "Baseline")
     assert results["r2"] > 0.2 and gpd.read_file(results["scores"]).score.count() > 40

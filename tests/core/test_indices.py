@@ -1,3 +1,5 @@
+import gc
+import weakref
 from contextlib import suppress
 
 import numpy as np
@@ -91,3 +93,15 @@ _LEAVES = st.sampled_from([*PIXELS.items(), ("NIR", PIXELS["nir"]), ("2", 2.0), 
 def test_any_arithmetic_agrees_with_numpy(formula):
     text, expected = _combined(formula, "*", ("red", PIXELS["red"]))
     np.testing.assert_allclose(Formula.parse(text)(PIXELS), expected, rtol=1e-9)
+
+
+def test_a_formula_lets_go_of_its_pixels_at_once():
+    pixels = {"nir": np.ones(3), "red": np.ones(3)}
+    nir = weakref.ref(pixels["nir"])
+    gc.disable()
+    try:
+        index_named("NDVI").formula(pixels)
+        del pixels
+        assert nir() is None
+    finally:
+        gc.enable()
