@@ -1,4 +1,4 @@
-"""The same work done with other tools. Run as `peers.py NAME PLOTS RASTER OUTPUT`, so that start-up counts too."""
+"""The same work done with other tools. Run as `peers.py NAME PLOTS OUTPUT RASTER...`, so that start-up counts too."""
 
 from __future__ import annotations
 
@@ -6,14 +6,19 @@ import sys
 from pathlib import Path
 
 
-def exactextract_statistics(plots: str, raster: str, output: str) -> None:
+def exactextract_statistics(plots: str, output: str, raster: str) -> None:
     import geopandas
     from exactextract import exact_extract
 
     exact_extract(raster, geopandas.read_file(plots), ["mean", "stdev", "median"], output="pandas").to_csv(output)
 
 
-def rasterio_plot_images(plots: str, raster: str, output: str) -> None:
+def rasterio_plot_images(plots: str, output: str, *rasters: str) -> None:
+    for raster in rasters:
+        _warp_each_plot(plots, output, raster)
+
+
+def _warp_each_plot(plots: str, output: str, raster: str) -> None:
     import geopandas
     import numpy as np
     import rasterio
@@ -31,17 +36,19 @@ def rasterio_plot_images(plots: str, raster: str, output: str) -> None:
                 "crs": source.crs,
                 "transform": rasterio.Affine(*steps.flat),
             }
-            with rasterio.open(Path(output, f"{number}.tif"), "w", "GTiff", length, width, **profile) as image:
+            path = Path(output, f"{Path(raster).stem}_{number}.tif")
+            with rasterio.open(path, "w", "GTiff", length, width, **profile) as image:
                 bands = source.indexes
                 reproject(rasterio.band(source, bands), rasterio.band(image, bands), resampling=Resampling.cubic)
 
 
-def decoding(plots: str, raster: str, output: str) -> None:
+def decoding(plots: str, output: str, *rasters: str) -> None:
     """The least that any tool must do."""
     import rasterio
 
-    with rasterio.open(raster, num_threads="all_cpus") as source:
-        source.read()
+    for raster in rasters:
+        with rasterio.open(raster, num_threads="all_cpus") as source:
+            source.read()
 
 
 if __name__ == "__main__":

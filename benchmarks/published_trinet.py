@@ -37,6 +37,7 @@ class Published(nn.Module):
         settings = Settings(shortcut=0)
         self.encoder = Encoder(flights, channels, settings)
         self.encoder.backbone.load_state_dict(pretrained_weights(None, LOG))
+        self.encoder.backbone.forward = self.encoder.backbone.maps  # the whole batch at once
         self.regressor = Regressor(flights, settings.features(channels), settings)
         self.regressor.gain.requires_grad_(False)
         self.optimiser = torch.optim.Adam(self.parameters(), 0.01, weight_decay=1e-4)

@@ -68,19 +68,20 @@ def whole_trial(size: str, root: Path) -> pd.DataFrame:
     outline = plots.dissolve().minimum_rotated_rectangle()
     outline.buffer(1).to_file(folder / "outline.gpkg")
     outline.extract_unique_points().explode().to_file(folder / "corners.gpkg")
-    runs = {name: run for name, run in r.every_algorithm(trial, folder).items() if size == "small" or name != r.AUTO}
+    runs = r.every_algorithm(trial, folder)
     table = in_desktop(runs, folder, dock=size == "small")
     again = set(runs) - {r.TRINET, r.AUTO} if size == "small" else {r.FIVE_BANDS, r.THIRTEEN, r.RASTER}
     runs = {name: run for name, run in runs.items() if name in again}
     table["qgis_process"] = under_qgis_process(runs, folder)
     table["command"] = {name: timed(*COMMAND, *r.as_command(*run)) for name, run in runs.items()}
 
-    files = trial / "plots.gpkg", trial / r.FLIGHT
-    table.loc[r.FIVE_BANDS, "peer"] = timed(*PEER, "statistics", *files, folder / "peer.csv")
-    table.loc[r.IMAGES, "peer"] = warping = timed(*PEER, "images", *files, folder / "peer_images")
-    table.loc["Decoding that flight on all cores", "peer"] = timed(*PEER, "decoding", *files, folder)
+    files = trial / "plots.gpkg", folder / "peer.csv", trial / r.FLIGHT
+    table.loc[r.FIVE_BANDS, "peer"] = timed(*PEER, "statistics", *files)
+    season = trial / "plots.gpkg", folder / "peer_images", *trial.glob(r.EVERY_FLIGHT)
+    table.loc[r.IMAGES, "peer"] = warping = timed(*PEER, "images", *season)
+    table.loc["Decoding those flights on all cores", "peer"] = timed(*PEER, "decoding", *season)
     training, scoring = estimated_seconds(plots.rust.count(), len(plots), IMAGE_SHAPES[size])
-    table.loc[[r.TRINET, r.SCORING], "peer"] = training, IMAGE_SHAPES[size][0] * warping + scoring
+    table.loc[[r.TRINET, r.SCORING], "peer"] = training, warping + scoring
     check_agreement(folder)
     return table.assign(ratio=table.peer / table.desktop)
 
@@ -90,10 +91,10 @@ def check_agreement(folder: Path) -> None:
     with rasterio.open(folder / "ndvi.tif") as ours, rasterio.open(folder / "peer.tif") as theirs:
         raster = abs(ours.read(1, masked=True) - theirs.read(1, masked=True)).max()
     with (
-        rasterio.open(next((folder / "images").rglob("plot_1001.tif"))) as ours,
-        rasterio.open(folder / "peer_images/0.tif") as theirs,
+        rasterio.open(folder / "images/2026-06-24/plot_1001.tif") as ours,
+        rasterio.open(folder / "peer_images/2026-06-24_multispectral_0.tif") as theirs,
     ):
-        image = abs(ours.read(5).mean() * 32768 / theirs.read(5).mean() - 1)
+        image = abs(ours.read()[4].mean() * 32768 / theirs.read()[4].mean() - 1)
     gaps = {
         "NIR means and exactextract's": (bands.nir_mean / pd.read_csv(folder / "peer.csv").band_5_mean - 1).abs().max(),
         "NDVI means and zonal statistics": (indices.ndvi_mean - zonal["_mean"]).abs().max(),
@@ -138,7 +139,8 @@ def tenfold(trial: Path, folder: Path) -> pd.DataFrame:
     for name, endings in days.items():
         write_flights([row for row in rows if str(row.date).endswith(endings)], folder / f"{name}.csv", folder)
     usual = r.every_algorithm(folder, folder)
-    flights = {r.FIVE_BANDS: "one", "Detect lodging": "storm", "Train Baseline": "flights", "Analyse trial": ""}
+    flights = {r.FIVE_BANDS: "one", "Detect lodging": "storm", "Analyse trial": ""}
+    flights |= dict.fromkeys(("Canopy height", "Train Baseline", r.AUTO), "flights")
     runs = {
         name: (usual[name][0], {**usual[name][1], "RASTERS": None, "FLIGHTS": folder / f"{table}.csv"})
         for name, table in flights.items()

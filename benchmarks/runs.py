@@ -5,15 +5,16 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from plotscore.core.choices import ALL_BANDS
+
 Runs = dict[str, tuple[str, dict[str, Any]]]
 
-FLIGHT = "flights/2026-06-24_multispectral.tif"
+FLIGHT, EVERY_FLIGHT = "flights/2026-06-24_multispectral.tif", "flights/*_multispectral.tif"
 BANDS = ["blue", "green", "red", "rededge", "nir"]
 INDICES = ["NDVI", "NDRE", "GNDVI", "EVI", "SAVI", "OSAVI", "NGRDI", "GLI", "VARI", "ExG", "CIG", "CIRE", "MSAVI"]
 STATISTICS = {"STATISTICS": ["mean", "sd", "median"]}
 FIVE_BANDS, THIRTEEN, RASTER = "5 bands, one flight", "13 indices, one flight", "NDVI raster, one flight"
-IMAGES, TRINET, SCORING, AUTO = "Plot images, one flight", "Train TriNet", "Score with TriNet", "Train Auto"
-EXPLAINING = "Explain TriNet"
+IMAGES, TRINET, SCORING, AUTO = "Plot images, every flight", "Train TriNet", "Score with TriNet", "Train Auto"
 
 
 def every_algorithm(trial: Path, folder: Path) -> Runs:
@@ -22,6 +23,7 @@ def every_algorithm(trial: Path, folder: Path) -> Runs:
     lesson, model = {**season, "TARGET": "rust", "GROUP": "genotype"}, {"MODEL": folder / "trinet.safetensors"}
     result, report = {"OUTPUT": folder / "result.gpkg"}, {"REPORT": folder / "report.html"}
     scores, long, other = folder / "scores.gpkg", folder / "long.gpkg", {"MODEL": folder / "other.safetensors"}
+    as_published = {"FEATURES": ALL_BANDS}  # 18 channels, without height
     design = {"GENOTYPE": "genotype", "ROW": "row", "COL": "col"}
     return {
         "Catalogue flights": ("catalogflights", {"FOLDER": trial / "flights", "OUTPUT": folder / "flights.csv"}),
@@ -35,16 +37,16 @@ def every_algorithm(trial: Path, folder: Path) -> Runs:
         THIRTEEN: ("plotindices", {**one_flight, **STATISTICS, "INDICES": INDICES, "OUTPUT": folder / "13.gpkg"}),
         "NDVI, every flight": ("plotindices", {**season, "OUTPUT": long}),
         RASTER: ("indexraster", {"RASTERS": [trial / FLIGHT], "OUTPUT": folder / "ndvi.tif"}),
-        IMAGES: ("extractplots", {**one_flight, "FOLDER": folder / "images"}),
+        IMAGES: ("extractplots", {**plots, "RASTERS": sorted(trial.glob(EVERY_FLIGHT)), "FOLDER": folder / "images"}),
         "Canopy height": ("canopyheight", {**season, **result}),
         "Detect lodging": ("detectlodging", {**season, **result}),
         "Season traits": ("seasontraits", {"PLOTS": long, "ID": "plot_id", "TRAITS": ["ndvi_mean"], **result}),
         "Select plots": ("selectplots", {**season, "COUNT": 80, **result}),
         "Train Baseline": ("trainmodel", {**lesson, "ARCHITECTURE": "Baseline", **other, **report, "OUTPUT": scores}),
-        TRINET: ("trainmodel", {**lesson, "ARCHITECTURE": "TriNet", **model, **report, **result}),
+        TRINET: ("trainmodel", {**lesson, "ARCHITECTURE": "TriNet", **as_published, **model, **report, **result}),
         AUTO: ("trainmodel", {**lesson, **other, **report, **result}),
         SCORING: ("scoreplots", {**season, **model, **result}),
-        EXPLAINING: ("explainmodel", {**season, **model, "MAP": folder / "map.tif", **report}),
+        "Explain TriNet": ("explainmodel", {**season, **model, "MAP": folder / "map.tif", **report}),
         "Evaluate scores": (
             "evaluatescores",
             {"PLOTS": scores, "OBSERVED": "rust", "PREDICTED": "score", **report, **result},

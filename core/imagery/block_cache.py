@@ -19,17 +19,19 @@ STRIP_WIDTH = 2048  # pixels; tiled files are read down strips this wide
 _SLACK = 1.25
 _MOST_BYTES = 400e6 * CORES
 
-_needs: WeakKeyDictionary[DatasetReader, int] = WeakKeyDictionary()
+# By thread, and then by bands: a thread reads a flight's bands together, but its blocks one after another.
+_needs: WeakKeyDictionary[threading.Thread, dict[tuple[str, ...], int]] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def make_room(dataset: DatasetReader, window: Window) -> None:
-    """For reading a row of such windows through this handle, beside those that are open already."""
+def make_room(dataset: DatasetReader, bands: tuple[str, ...], window: Window) -> None:
+    """For this thread to read a row of such windows."""
     block_height, block_width = dataset.block_shapes[0]
     width = min(dataset.width, max(block_width, STRIP_WIDTH + window.width))
     need = width * (window.height + 2 * block_height) * dataset.count * np.dtype(dataset.dtypes[0]).itemsize
     with _lock:
-        if need > _needs.get(dataset, 0):
-            _needs[dataset] = need
-            wanted = int(min(_SLACK * sum(_needs.values()), _MOST_BYTES))
+        own = _needs.setdefault(threading.current_thread(), {})
+        if need > own.get(bands, 0):
+            own[bands] = need
+            wanted = int(min(_SLACK * sum(sum(one.values()) for one in _needs.values()), _MOST_BYTES))
             set_gdal_config("GDAL_CACHEMAX", max(wanted, get_gdal_config("GDAL_CACHEMAX")))

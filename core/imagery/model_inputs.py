@@ -25,7 +25,7 @@ from .visiting import WELL_COVERED, map_plots
 
 # Sharper imagery is shrunk until a plot is this many pixels wide, as in TriNet's paper.
 _WIDEST_IMAGE = 64
-_ROOM_FOR_IMAGES = 2.5e9  # bytes, of a laptop's memory
+_ROOM_FOR_IMAGES = 2e9  # bytes, of a laptop's memory
 # A plot with less imagery than this on a flight counts as missing from it.
 _LEAST_COVERED = 0.7
 _TYPICAL_REFLECTANCE = 0.25

@@ -115,7 +115,7 @@ class Raster:
             thread = threading.get_ident()
             if thread not in self._handles:
                 self._handles[thread] = rasterio.open(self.file.path)
-            make_room(self._handles[thread], window)
+            make_room(self._handles[thread], self.roles, window)
             stored = self._handles[thread].read([band + 1 for band in needed], window=window)
             values = self._physical(dict(zip(needed, stored, strict=True)), wanted)
             if self._has_mask:

@@ -38,10 +38,10 @@ class Backbone(nn.Module):
         """A slice at a time, and in training anew for the gradient. That takes less memory, and less time too."""
         slices = images.split(max(_PIXELS_AT_ONCE // images[0, 0].numel(), 1))
         if images.requires_grad:
-            return torch.cat([checkpoint(self._maps, some, use_reentrant=False) for some in slices])
-        return torch.cat([self._maps(some) for some in slices])
+            return torch.cat([checkpoint(self.maps, some, use_reentrant=False) for some in slices])
+        return torch.cat([self.maps(some) for some in slices])
 
-    def _maps(self, images: Tensor) -> Tensor:
+    def maps(self, images: Tensor) -> Tensor:
         maps = self.stem(images.contiguous(memory_format=torch.channels_last))
         maps = functional.max_pool2d(maps, 3, stride=2, padding=1).relu()
         for first, second in zip(self.first, self.second, strict=True):

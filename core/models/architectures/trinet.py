@@ -87,13 +87,13 @@ class Encoder(nn.Module):
 
     def maps(self, images: Tensor, flights: Tensor, zoom: int) -> Tensor:
         """From (images, channels, width, length), and each image's flight, to feature maps."""
-        maps, passing = self._encode(images, flights, zoom)
+        maps, standard = self._encode(images, flights, zoom)
         size = maps.shape[2], maps.shape[3]
-        return torch.cat([maps, *(functional.adaptive_avg_pool2d(one, size) for one in passing)], dim=1)
+        return torch.cat([maps, *(functional.adaptive_avg_pool2d(one, size) for one in self._passing(standard))], dim=1)
 
     def forward(self, images: Tensor, flights: Tensor, zoom: int) -> Tensor:
         """The mean of each map over each chunk: (images, chunks, features)."""
-        maps, passing = self._encode(images, flights, zoom)
+        maps, standard = self._encode(images, flights, zoom)
         has_data = functional.interpolate(images[:, :1].isfinite().float(), maps.shape[2:], mode="nearest-exact")
         columns = torch.eye(maps.shape[3], device=maps.device).tensor_split(self.settings.chunks)
         weights = has_data * torch.stack([chunk.sum(dim=0) for chunk in columns])[:, None]
@@ -103,23 +103,36 @@ class Encoder(nn.Module):
             functional.adaptive_avg_pool1d(torch.eye(fine), coarse).to(maps.device)
             for fine, coarse in zip(images.shape[2:], maps.shape[2:], strict=True)
         )
-        of_pixels = (down @ weights @ across.T).flatten(2)
-        means = [weights.flatten(2) @ maps.flatten(2).mT, *(of_pixels @ one.flatten(2).mT for one in passing)]
-        return torch.cat(means, dim=2)
+        by_image = zip(
+            weights.flatten(2) @ maps.flatten(2).mT,
+            (down @ weights @ across.T).flatten(2),
+            standard.flatten(2),
+            strict=True,
+        )
+        return torch.stack(
+            [
+                torch.cat([means, *(of_pixels @ one.T for one in self._passing(channels))], dim=1)
+                for means, of_pixels, channels in by_image
+            ]
+        )
 
-    def _encode(self, images: Tensor, flights: Tensor, zoom: int) -> tuple[Tensor, list[Tensor]]:
-        """The backbone's maps, and what passes it by at full size."""
+    def _passing(self, standard: Tensor) -> list[Tensor]:
+        """What passes the backbone by."""
+        return [standard, standard.square()] if self.settings.shortcut else []
+
+    def _encode(self, images: Tensor, flights: Tensor, zoom: int) -> tuple[Tensor, Tensor]:
+        """The backbone's maps, and the standardised channels."""
         standard = (images - self.centre[flights]).div_(self.spread[flights]).nan_to_num_(0)
         mixed = standard.clamp_(-_FARTHEST_PIXEL, _FARTHEST_PIXEL).flatten(2)
         if self.settings.heads:
-            mixed = self.spectral() @ mixed
+            mixed = self.spectral().expand(len(mixed), -1, -1) @ mixed  # unexpanded, torch copies the images
         mixed = self.contrast(mixed.unflatten(2, images.shape[2:]))
         if zoom > 1:
             mixed = functional.interpolate(mixed, scale_factor=zoom, mode="bicubic")
         # An incomplete last group of three is filled up with the first heads.
         groups = torch.arange(self.settings.groups(images.shape[1]) * 3).remainder(mixed.shape[1]).view(-1, 3)
         maps: Tensor = self.norm(torch.cat([self.backbone(mixed[:, group]) for group in groups], dim=1))
-        return maps.relu(), [standard, standard.square()] if self.settings.shortcut else []
+        return maps.relu(), standard
 
 
 class Regressor(nn.Module):
