@@ -8,15 +8,15 @@ from pathlib import Path
 import pandas as pd
 from geopandas import GeoDataFrame
 
-from ..columns import DATE, FLAG, join_flags
 from ..feedback import LOG, Feedback
 from ..imagery.bands import HEIGHT
+from ..imagery.by_date import Row, empty_row, measured_rows, table_by_date
 from ..imagery.height import GroundChoice, require_height
 from ..imagery.plot_height import NUMBERS, HeightMeter
 from ..imagery.reader import Flight, open_flights
 from ..imagery.result_raster import check_destination
 from ..imagery.source import Imagery
-from ..imagery.visiting import NO_IMAGERY, check_overlap, map_plots
+from ..imagery.visiting import check_overlap
 from ..plots.long_layers import refuse_long
 from ..plots.outlines import Outline, plot_outlines
 from .height_raster import write_heights
@@ -53,21 +53,12 @@ def canopy_height(
 
     steps = feedback.part(0.4, 0.7 if raster else 1).parts(len(flights))
     by_flight = [_measure(one, outlines, step) for one, step in zip(flights, steps, strict=True)]
-    table = pd.DataFrame(
-        [row for rows in zip(*by_flight, strict=True) for row in rows],
-        index=plots.index.repeat(len(flights)),
-        columns=[DATE, *NUMBERS, FLAG],
-    ).astype({DATE: "datetime64[s]", FLAG: "string"} | dict.fromkeys(NUMBERS, "float64"))
+    table = table_by_date(by_flight, plots.index, NUMBERS)
     return CanopyHeight(table, write_heights(raster, flights, feedback.part(0.7, 1)) if raster else [])
 
 
-def _measure(flight: Flight, outlines: Sequence[Outline], feedback: Feedback) -> list[dict[str, object]]:
-    measured, unseen = {}, "this flight has no DSM"
-    if HEIGHT in flight.bands:
-        meter, unseen = HeightMeter(flight), NO_IMAGERY
-        measured = map_plots(meter.flight, outlines, lambda position: meter.measure(outlines[position]), feedback)
-    rows: list[dict[str, object]] = []
-    for position, outline in enumerate(outlines):
-        numbers, flag = measured.get(position, ({"valid": 0.0}, unseen) if outline.shape else ({}, None))
-        rows.append({DATE: flight.date, **numbers, FLAG: join_flags(outline.flag, flag)})
-    return rows
+def _measure(flight: Flight, outlines: Sequence[Outline], feedback: Feedback) -> list[Row]:
+    if HEIGHT not in flight.bands:
+        return [empty_row(flight, outline, "this flight has no DSM") for outline in outlines]
+    meter = HeightMeter(flight)
+    return measured_rows(meter.flight, outlines, meter.measure, feedback)

@@ -7,17 +7,17 @@ import pandas as pd
 from geopandas import GeoDataFrame
 
 from ..choices import DEFAULT_STATISTICS, STATISTICS
-from ..columns import DATE, FLAG, join_flags
 from ..errors import PlotScoreError
 from ..feedback import LOG, Feedback
 from ..imagery.bands import describe
+from ..imagery.by_date import measured_rows, table_by_date
 from ..imagery.reader import open_flights
 from ..imagery.source import Imagery
 from ..imagery.statistics import PlotMeter, column_name, vegetation_rule
 from ..imagery.suitability import indices_for
-from ..imagery.visiting import NO_IMAGERY, check_overlap, map_plots
+from ..imagery.visiting import check_overlap
 from ..plots.long_layers import refuse_long
-from ..plots.outlines import Outline, plot_outlines
+from ..plots.outlines import plot_outlines
 
 
 @dataclass(frozen=True)
@@ -60,20 +60,8 @@ def plot_indices(
         feedback.info(f"Vegetation is where {rule}.")
 
     steps = feedback.part(0.1, 1).parts(len(meters))
-    by_flight = [_measure(meter, outlines, step) for meter, step in zip(meters, steps, strict=True)]
+    by_flight = [
+        measured_rows(one.flight, outlines, one.measure, step) for one, step in zip(meters, steps, strict=True)
+    ]
     numbers = [*(column_name(index, name) for index in chosen for name in statistics), "cover", "valid"]
-    table = pd.DataFrame(
-        [row for rows in zip(*by_flight, strict=True) for row in rows],
-        index=plots.index.repeat(len(flights)),
-        columns=[DATE, *numbers, FLAG],
-    )
-    return PlotIndices(table.astype({DATE: "datetime64[s]", FLAG: "string"} | dict.fromkeys(numbers, "float64")))
-
-
-def _measure(meter: PlotMeter, outlines: Sequence[Outline], feedback: Feedback) -> list[dict[str, object]]:
-    measured = map_plots(meter.flight, outlines, lambda position: meter.measure(outlines[position]), feedback)
-    rows: list[dict[str, object]] = []
-    for position, outline in enumerate(outlines):
-        numbers, flag = measured.get(position, ({"valid": 0.0}, NO_IMAGERY) if outline.shape else ({}, None))
-        rows.append({DATE: meter.flight.date, **numbers, FLAG: join_flags(outline.flag, flag)})
-    return rows
+    return PlotIndices(table_by_date(by_flight, plots.index, numbers))
