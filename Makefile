@@ -22,7 +22,7 @@ lint: $(ENV) zip
 # In a QGIS without the worker's packages: the set-up button, the demo and a TriNet. It downloads them for real.
 # The variables are those of QGIS's Windows installer; `make first-use AS_WINDOWS=` leaves them out.
 AS_WINDOWS = PYTHONHOME=$| PYTHONEXECUTABLE=$|/bin/python3 PROJ_DATA=$|/share/proj
-first-use: zip | $(PLOTSCORE_TEST_QGIS)
+first-use: $(ENV) zip | $(PLOTSCORE_TEST_QGIS)
 	PLOTSCORE_ENV=$| $(RUN) env -u PLOTSCORE_PYTHON $(AS_WINDOWS) \
 		python .make/desktop.py dist/plotscore.zip tests/in_qgis/first_use.py build/first-use
 

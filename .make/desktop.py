@@ -3,14 +3,13 @@
     desktop.py ZIP SCRIPT FOLDER
 
 The script's `main(iface, folder)` is called once QGIS is up. QGIS has no window on the user's screen: it runs under
-Xvfb where there is one, and off screen otherwise. The exit status says whether `main` returned.
+the Xvfb of `make env` on Linux, and off screen elsewhere. The exit status says whether `main` returned.
 """
 
 from __future__ import annotations
 
 import os
 import runpy
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -31,6 +30,7 @@ NewsFeed\httpsfeedqgisorg\disabled=true
 [plugin-manager]
 automatically-check-for-updates=false
 """
+_XVFB = Path(__file__).resolve().parents[1] / ".conda" / "bin" / "Xvfb"
 _SCREEN = (1500, 940)
 _LONGEST = 3600  # seconds
 
@@ -44,19 +44,8 @@ def launch(archive: Path, script: Path, folder: Path) -> int:
         arguments = tuple(str(path.resolve()) for path in (archive, script, folder, home / "passed"))
         (home / "start.py").write_text(f"import runpy; runpy.run_path({__file__!r})['inside_qgis'](*{arguments!r})")
         environment = {**os.environ, "XDG_RUNTIME_DIR": str(home), "QT_QPA_PLATFORM": "offscreen"}
-        if shutil.which("Xvfb"):
-            command = [
-                "Xvfb",
-                "-displayfd",
-                "1",
-                "-nolisten",
-                "tcp",
-                "-dpi",
-                "96",
-                "-screen",
-                "0",
-                "{}x{}x24".format(*_SCREEN),
-            ]
+        if _XVFB.exists():
+            command = [_XVFB, *"-displayfd 1 -nolisten tcp -dpi 96 -screen 0 {}x{}x24".format(*_SCREEN).split()]
             screen = cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
             cleanup.callback(screen.terminate)
             environment.update(DISPLAY=f":{int(screen.stdout.readline())}", QT_QPA_PLATFORM="xcb")
